@@ -1,0 +1,33 @@
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """The folder of real test data, which is not part of the repository."""
+    folder = Path(__file__).resolve().parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the real test data (../shared/data) is absent")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def run_r():
+    """Run R code in a folder and return what it prints. Skips without R, except in CI."""
+    if not shutil.which("Rscript") and not os.environ.get("CI"):
+        pytest.skip("R is not installed")
+
+    def run(code, cwd):
+        done = subprocess.run(["Rscript", "-"], input=code, cwd=cwd, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    return run

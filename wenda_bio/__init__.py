@@ -1,0 +1,11 @@
+"""Adapt an epigenetic clock to a new tissue, without labels.
+
+The public names are listed in ``__init__.pyi`` and load on first use, so that importing the
+package, as ``wenda-bio --help`` does, imports no numerical library.
+"""
+
+import lazy_loader
+
+from wenda_bio._version import __version__ as __version__
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,2 @@
+from ._version import __version__ as __version__
+from .errors import InputError as InputError
