@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 _PROBE_ID = re.compile(
     r"""
-    (?: cg\d+ | rs\d+ | ch\.\w+\.\d+[fr]? | nv-[\w-]+ )  # Illumina: CpG, SNP, CpH, variant
-    (?: _[tb][co]\d+ )?                                  # EPICv2: strand, design and replicate
+    (?: cg\d+ | rs\d+ | ch\.\w+\.\d+[fr]? | nv[-.][\w.-]+ )  # Illumina: CpG, SNP, CpH, variant
+    (?: _[tb][co]\d+ )?                                      # EPICv2: strand, design and replicate
     | chr\w+_\d+_\d+                                     # RnBeads: a sequenced site
     """,
     re.IGNORECASE | re.VERBOSE,

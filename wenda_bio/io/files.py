@@ -1,0 +1,101 @@
+"""Open input files, tell their format, and turn every failure into one plain message."""
+
+import csv
+import hashlib
+import os
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+import charset_normalizer
+from xopen import xopen
+
+from wenda_bio.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+_SIGNATURES = {
+    "h5ad": rb"\x89HDF",
+    "parquet": rb"PAR1",
+    "excel": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
+    "rdata": rb"RD[XAB][23]\r?\n",
+    "rds": rb"[XB]\n[\0-\3]{4}|A\r?\n[23]\r?\n\d{6}",
+    "idat": rb"IDAT[\0-\x09]\0",
+    "geo": rb'(?s)(.*[\n\r]|\xef\xbb\xbf)?"?!(Series_|Sample_|series_matrix)',
+}
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+
+
+class ContentError(Exception):
+    """What is wrong with the file that is being read. `reading` adds the file's name."""
+
+
+@contextmanager
+def reading(path: PathLike) -> Iterator[None]:
+    """Report whatever goes wrong inside the block as an `InputError` about `path`."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            yield
+    except (InputError, MemoryError, ImportError):
+        raise
+    except Exception as error:  # each parser has exceptions of its own for a damaged file
+        raise InputError(f"{path}: {_cause(error)}") from error
+
+
+def _cause(error: Exception) -> str:
+    match error:
+        case ContentError():
+            return str(error)
+        case FileNotFoundError() | NotADirectoryError():
+            return "there is no such file. Check the path."
+        case IsADirectoryError():
+            return "this is a folder. Name a file inside it."
+        case PermissionError():
+            return "you have no permission to read this file."
+        case UnicodeError():
+            return "the text is in an unknown or mixed encoding. Save it as UTF-8."
+        case csv.Error():
+            return "a quotation mark is opened and never closed. Remove it, or close it."
+    return "the file is damaged, cut short or not what its name says. Copy or export it again."
+
+
+def detect_format(path: PathLike) -> str:
+    """Name a file's format from its first bytes, after any decompression."""
+    if Path(path).exists() and not (Path(path).is_file() or Path(path).is_dir()):
+        raise ContentError("this is a pipe or a device. Save the data to a file first.")
+    with xopen(path, "rb", threads=0) as stream:
+        start = stream.read(4096)
+    if not start.strip():
+        raise ContentError("the file is empty. Export it again.")
+    name = next((name for name, magic in _SIGNATURES.items() if re.match(magic, start)), "text")
+    if name == "idat":
+        raise ContentError(
+            "this is a raw IDAT file. Make beta values from it first, with RnBeads or minfi."
+        )
+    return name
+
+
+def open_text(path: PathLike) -> TextIO:
+    """Open a text file, compressed or not, with universal line ends."""
+    with xopen(path, "rb", threads=0) as stream:
+        start = stream.read(1 << 20)
+        if rest_of_line := stream.readline(1 << 24):
+            start += rest_of_line[: len(rest_of_line) // 4 * 4]  # whole UTF-16 and -32 units
+    text = charset_normalizer.from_bytes(start, cp_isolation=_ENCODINGS, threshold=1).best()
+    if text is None or len(re.findall(r"[\0-\x08]", str(text)[:4096])) > 8:
+        raise ContentError(
+            "this is not a format that wenda-bio reads. "
+            "Give a CSV, TSV, xlsx, Parquet, h5ad, rds or RData file."
+        )
+    encoding = "utf_8_sig" if text.encoding == "utf_8" else text.encoding
+    return xopen(path, "rt", threads=0, encoding=encoding)
+
+
+def sha256(path: PathLike) -> str:
+    """Return the checksum of a file as it is stored."""
+    with Path(path).open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -1,0 +1,84 @@
+"""A matrix as a file holds it, before it is known which axis has the samples."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from wenda_bio.errors import examples
+from wenda_bio.io.cells import squash
+from wenda_bio.io.files import ContentError
+
+FEATURES_BY_SAMPLES = "features_by_samples"
+SAMPLES_BY_FEATURES = "samples_by_features"
+MAX_FLOAT64_CELLS = 2**25
+
+_SCALES = {"beta": r".*beta.*|bvals?|bvalues?", "m": r"m|mvals?|mvalues?"}
+_DETECTION = re.compile(r"det(ection)?(p|pvals?|pvalues?)|detection|pvals?|pvalues?")
+
+
+@dataclass
+class Matrix:
+    """Values, with the ids and annotation of their rows and columns."""
+
+    values: NDArray[np.floating]
+    rows: pd.DataFrame
+    columns: pd.DataFrame
+    format: str = ""
+    #: Set where the format has a convention.
+    orientation: str | None = None
+    scale: str | None = None
+    detection_p: NDArray[np.floating] | None = None
+
+    def transposed(self) -> "Matrix":
+        detection_p = None if self.detection_p is None else self.detection_p.T
+        return replace(
+            self,
+            values=self.values.T,
+            rows=self.columns,
+            columns=self.rows,
+            detection_p=detection_p,
+        )
+
+
+def float_type(cells: int) -> type[np.floating]:
+    """Return the type for a matrix of this size: double precision while that is cheap."""
+    return np.float64 if cells <= MAX_FLOAT64_CELLS else np.float32
+
+
+def axis(ids: Iterable[str]) -> pd.DataFrame:
+    """Make an axis that has ids and no annotation."""
+    return pd.DataFrame(index=pd.Index(ids, dtype=object))
+
+
+def scale_of(assay: str) -> str | None:
+    """Return the scale that an assay's name states."""
+    return next((s for s, names in _SCALES.items() if re.fullmatch(names, squash(assay))), None)
+
+
+def detection_assay(names: Iterable[str]) -> str | None:
+    """Return the assay that holds detection p-values."""
+    return next((name for name in names if _DETECTION.fullmatch(squash(name))), None)
+
+
+def choose_assay(names: Sequence[str], assay: str | None) -> str:
+    """Return the assay that was asked for, or else the betas, the M-values or the only one."""
+    if assay is not None:
+        found = [n for n in names if n == assay] or [n for n in names if squash(n) == squash(assay)]
+        if len(found) == 1:
+            return found[0]
+        raise ContentError(
+            f"there is no assay '{assay}'. Give --assay one of {examples(names, 10)}."
+        )
+    data = [name for name in names if name != detection_assay(names)] or names
+    betas, m_values = ([name for name in data if scale_of(name) == scale] for scale in _SCALES)
+    if len(found := betas or m_values or list(data)) == 1:
+        return found[0]
+    if {"meth", "unmeth"} <= (keys := set(map(squash, names))) or {"red", "green"} <= keys:
+        raise ContentError(
+            "this holds raw intensities. Save beta values instead, from minfi's getBeta()."
+        )
+    raise ContentError(f"this holds {examples(found, 10)}. Choose one with --assay.")

@@ -1,0 +1,266 @@
+"""Read any supported matrix, with its sample sheet, into AnnData."""
+
+import logging
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+from numpy.typing import NDArray
+
+from wenda_bio.errors import InputError, count, examples
+from wenda_bio.io.cells import MISSING, as_text, typed
+from wenda_bio.io.files import ContentError, PathLike, detect_format, reading, sha256
+from wenda_bio.io.header import columns_named
+from wenda_bio.io.join import join_studies
+from wenda_bio.io.layout import CHROMOSOME, matrix_from_table
+from wenda_bio.io.matrix import FEATURES_BY_SAMPLES, SAMPLES_BY_FEATURES, Matrix, float_type
+from wenda_bio.io.samples import find_matches, match_ids, match_sheet, sheet_rows
+from wenda_bio.io.sheets import column_key, load_table, load_tables
+from wenda_bio.probes import has_probe_ids
+
+logger = logging.getLogger(__name__)
+
+Paths = PathLike | Sequence[PathLike]
+
+
+def read(
+    path: Paths,
+    samples: Paths | None = None,
+    *,
+    orientation: str | None = None,
+    assay: str | None = None,
+    detection_p: Paths | None = None,
+) -> AnnData:
+    """Read a matrix and its sample sheet, or join several studies on their shared features.
+
+    Parameters
+    ----------
+    path
+        Separated text (compressed or not), a GEO series matrix, rds, RData, h5ad, Parquet or
+        xlsx; or a list of them, one for each study.
+    samples
+        A sample sheet, or one for each study. It is joined by the column that has the matrix's ids.
+    orientation
+        ``"features_by_samples"`` or ``"samples_by_features"``. It is needed only where neither
+        probe ids nor the sheet tell, and the rows are samples.
+    assay
+        The assay, layer or R object to read. By default the betas, or else the M-values.
+    detection_p
+        A matrix of detection p-values, or one for each study.
+
+    Returns
+    -------
+    Samples by features, in the file's order and on its scale.
+
+    ``X`` : float64 up to 2**25 cells, float32 above
+        The values, with NaN for gaps.
+    ``obs``
+        The file's own sample annotation and the sheet's columns; ``study`` for several studies.
+    ``var["chromosome"]`` : str
+        Where the file gives it.
+    ``layers["detection_p"]``
+        Where there are detection p-values.
+    ``uns["input"]`` : dict
+        File names, checksums, format and orientation; as lists for several studies.
+    """
+    if orientation not in (None, FEATURES_BY_SAMPLES, SAMPLES_BY_FEATURES):
+        raise InputError(
+            f"The orientation is '{FEATURES_BY_SAMPLES}' or '{SAMPLES_BY_FEATURES}', "
+            f"not '{orientation}'."
+        )
+    paths, sheets, p_files = _listed(path), _listed(samples), _listed(detection_p)
+    if not paths:
+        raise InputError("There is no matrix to read. Name at least one file.")
+    if len(sheets) not in (0, 1, len(paths)):
+        raise InputError(
+            f"There are {len(sheets)} sample sheets for {count(len(paths), 'matrix file')}. "
+            "Give one sheet for each, in the same order, or one for all."
+        )
+    if len(p_files) not in (0, len(paths)):
+        raise InputError("Give one file of detection p-values for each matrix, in the same order.")
+    studies = [
+        _read_study(
+            file,
+            sheets[i % len(sheets)] if sheets else None,
+            p_files[i] if p_files else None,
+            orientation,
+            assay,
+        )
+        for i, file in enumerate(paths)
+    ]
+    return join_studies(studies)
+
+
+def _listed(paths: Paths | None) -> list[PathLike]:
+    if paths is None:
+        return []
+    listed = [paths] if isinstance(paths, str | os.PathLike) else paths
+    if not all(isinstance(path, str | os.PathLike) for path in listed):
+        raise InputError("Give each matrix or sheet as the path of a file.")
+    return [Path(path).expanduser() for path in listed]
+
+
+def _read_study(
+    path: PathLike,
+    sheet: PathLike | None,
+    p_file: PathLike | None,
+    orientation: str | None,
+    assay: str | None,
+) -> AnnData:
+    tables = []
+    if sheet is not None:
+        with reading(sheet):
+            tables = list(load_tables(sheet).values())
+    with reading(path), ThreadPoolExecutor(1) as pool:
+        file_format = detect_format(path)
+        checksum = pool.submit(sha256, path)
+        matrix = _load(path, file_format, assay)
+        orientation = _orientation(matrix, orientation, tables)
+        if orientation == FEATURES_BY_SAMPLES:
+            matrix = matrix.transposed()
+        _check_ids(matrix.rows.index, "sample")
+        _check_ids(matrix.columns.index, "feature")
+        record: dict[str, Any] = {
+            "file": Path(path).name,
+            "sha256": checksum.result(),
+            "format": matrix.format,
+            "orientation": orientation,
+        }
+    if matrix.scale:
+        record["scale"] = matrix.scale
+    if p_file is not None:
+        with reading(p_file):
+            matrix.detection_p = _read_detection_p(p_file, matrix)
+        record |= {"detection_p": Path(p_file).name, "detection_p_sha256": sha256(p_file)}
+    obs = matrix.rows if matrix.format == "h5ad" else typed(matrix.rows)
+    if sheet is not None:
+        with reading(sheet):
+            obs, facts = _with_sheet(obs, tables, path, sheet)
+        record |= facts
+    dtype = float_type(matrix.values.size)
+    data = AnnData(matrix.values.astype(dtype, copy=False), obs, _var(matrix.columns))
+    if matrix.detection_p is not None:
+        data.layers["detection_p"] = matrix.detection_p.astype(dtype, copy=False)
+    data.uns["input"] = record
+    return data
+
+
+def _load(path: PathLike, file_format: str, assay: str | None) -> Matrix:
+    match file_format:
+        case "h5ad":
+            from wenda_bio.io.h5ad import read_h5ad
+
+            matrix = read_h5ad(path, assay)
+        case "rds" | "rdata":
+            from wenda_bio.io.rds import read_r_matrix
+
+            matrix = read_r_matrix(path, assay)
+        case "geo":
+            from wenda_bio.io.geo import read_geo_matrix
+
+            matrix = read_geo_matrix(path)
+        case "parquet":
+            from wenda_bio.io.parquet import read_parquet_matrix
+
+            matrix = read_parquet_matrix(path)
+        case "excel":
+            matrix = matrix_from_table(load_table(path))
+        case _:
+            from wenda_bio.io.text_matrix import read_text_matrix
+
+            matrix = read_text_matrix(path)
+    matrix.format = matrix.format or file_format
+    if not matrix.values.size:
+        raise ContentError("the matrix holds no values. Export it again.")
+    return matrix
+
+
+def _orientation(matrix: Matrix, stated: str | None, tables: list[pd.DataFrame]) -> str:
+    features = {FEATURES_BY_SAMPLES: matrix.rows.index, SAMPLES_BY_FEATURES: matrix.columns.index}
+    by_probes = [key for key, ids in features.items() if has_probe_ids(ids[:: 1 + len(ids) // 999])]
+    if len(by_probes) == 1:
+        if stated and stated not in by_probes:
+            raise ContentError(
+                f"the probe ids show that this is {by_probes[0]}. Leave out --orientation."
+            )
+        return by_probes[0]
+    if known := stated or matrix.orientation:
+        return known
+    in_rows, in_columns = (
+        max((len(match.rows) for match in find_matches(tables, ids.tolist())), default=0)
+        for ids in features.values()
+    )
+    if in_rows and in_rows == in_columns:
+        raise ContentError(
+            "both the rows and the columns match the sample sheet. "
+            "Say which are the samples with --orientation."
+        )
+    return SAMPLES_BY_FEATURES if in_rows > in_columns else FEATURES_BY_SAMPLES
+
+
+def _check_ids(ids: pd.Index, noun: str) -> None:
+    if "" in ids:
+        position = ids.tolist().index("")
+        where = f"after '{ids[position - 1]}'" if position else "that comes first"
+        raise ContentError(f"the {noun} {where} has no id. Give it one, or remove it.")
+    if not ids.is_unique:
+        raise ContentError(
+            f"there are duplicate {noun} ids: {examples(ids[ids.duplicated()].unique())}. "
+            "Keep one of each, or rename them."
+        )
+
+
+def _var(features: pd.DataFrame) -> pd.DataFrame:
+    var = pd.DataFrame(index=features.index)
+    for name in columns_named(features, *CHROMOSOME)[:1]:
+        codes, levels = pd.factorize(features[name])
+        names = [np.nan if level.lower() in MISSING else level for level in as_text(levels)]
+        var["chromosome"] = np.array([*names, np.nan], dtype=object)[codes]
+    return var
+
+
+def _with_sheet(
+    obs: pd.DataFrame, tables: list[pd.DataFrame], path: PathLike, sheet: PathLike
+) -> tuple[pd.DataFrame, dict[str, Any]]:
+    ids = obs.index.tolist()
+    match = match_sheet(tables, ids, str(path))
+    rows = sheet_rows(match, ids)
+    if absent := [name for name in ids if name not in match.rows]:
+        logger.warning(
+            "%s has no row for %s: %s.", sheet, count(len(absent), "sample"), examples(absent)
+        )
+    replaced = set(map(column_key, rows))
+    own = obs[[name for name in obs if column_key(name) not in replaced]]
+    return pd.concat([own.set_axis(rows.index), rows], axis=1), {
+        "sheet": Path(sheet).name,
+        "sheet_sha256": sha256(sheet),
+        "id_column": match.column,
+        "n_not_in_sheet": len(absent),
+    }
+
+
+def _read_detection_p(path: PathLike, data: Matrix) -> NDArray[np.floating]:
+    """Read p-values and line them up with `data`, which is samples by features."""
+    p = _load(path, detect_format(path), None)
+    features = data.columns.index
+    if p.rows.index.isin(features).sum() > p.columns.index.isin(features).sum():
+        p = p.transposed()
+    _check_ids(p.rows.index, "sample")
+    _check_ids(p.columns.index, "feature")
+    values = p.values if p.detection_p is None else p.detection_p
+    rows = match_ids(data.rows.index.tolist(), p.rows.index.tolist())
+    columns = p.columns.index.get_indexer(features)
+    absent = [name for name in data.rows.index if len(rows.get(name, ())) != 1]
+    if absent := absent or features[columns < 0].tolist():
+        raise ContentError(
+            f"there are no detection p-values for {examples(absent)}. "
+            "Give --detection-p a matrix with the same samples and probes as the values."
+        )
+    if (values < 0).any() or (values > 1).any():
+        raise ContentError("these are not p-values: some lie outside 0 to 1. Check --detection-p.")
+    return values[np.ix_([rows[name][0] for name in data.rows.index], columns)]
