@@ -55,9 +55,9 @@ def is_id_name(name: str) -> bool:
     return _ID_NAME.fullmatch(squash(name)) is not None
 
 
-def is_row_numbers(cells: Sequence[str]) -> bool:
+def is_row_numbers(cells: Iterable[str]) -> bool:
     """Tell whether the cells just count the rows, from 0 or 1."""
-    return any(list(cells) == [str(n + first) for n in range(len(cells))] for first in (0, 1))
+    return any(all(cell == str(n) for n, cell in enumerate(cells, first)) for first in (0, 1))
 
 
 def parse_numbers(cells: Sequence[str]) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:

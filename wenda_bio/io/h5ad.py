@@ -119,5 +119,6 @@ def _plain_column(column: pd.Series) -> Any:
     text, missing = _strings(column.to_numpy(object)), column.isna().to_numpy()
     if not missing.any():
         return text
-    codes, levels = pd.factorize(np.where(missing, None, text))
+    text[missing] = None
+    codes, levels = pd.factorize(text)
     return pd.Categorical.from_codes(codes, pd.Index(levels, dtype=object))

@@ -27,29 +27,45 @@ def find_header(rows: Sequence[Row]) -> tuple[int, Row]:
     """
     marks = [i for i, row in enumerate(rows) if row and row[0].lower() in _TABLE_SECTIONS]
     start = marks[0] + 1 if marks else 0
-    rows = list(takewhile(_in_section, rows[start:])) if marks else rows
-    sizes = {
-        i: sum(map(bool, row))
-        for i, row in enumerate(rows)
-        if any(row) and not row[0].startswith(("# ", "##"))
-    }
-    if not sizes:
-        raise ContentError("the file holds no table. Export it again.")
-    length, fullest = mode(len(rows[i]) for i in reversed(sizes)), max(sizes.values())
-    for i in sizes:  # the corner above the ids may be empty or left out
-        sizes[i] += not rows[i][0] or len(rows[i]) == length - 1
-    wide = [i for i, size in sizes.items() if 2 * size > fullest]
-    lead = list(takewhile(lambda i: not _has_number(rows[i]), wide))
-    if lead and lead != wide:
-        gap = max((i for i in range(lead[-1]) if not any(rows[i])), default=-1)
-        position = max((i for i in lead if i > gap or sizes[i] > 2), key=sizes.__getitem__)
-    else:
-        position = max(wide[:2], key=lambda i: sizes[i] > 2) if lead else wide[0]
+    rows = list(takewhile(in_section, rows[start:])) if marks else rows
+    position = _header_position(rows)
     body = [row for row in rows[position + 1 :] if any(row)]
     return start + position, _with_corner(rows[position], body)
 
 
-def _in_section(row: Row) -> bool:
+def _header_position(rows: Sequence[Row]) -> int:
+    """The header is the fullest row before the numbers begin, or else the first full row."""
+    filled = {i: sum(map(bool, row)) for i, row in enumerate(rows) if not _is_blank(row)}
+    if not filled:
+        raise ContentError("the file holds no table. Export it again.")
+    fullest, length = max(filled.values()), mode(len(rows[i]) for i in reversed(filled))
+    numbers = next((i for i in filled if 2 * filled[i] > fullest and _has_number(rows[i])), None)
+
+    # Notes such as "Exported by,Ann" end at an empty row.
+    note_size = 1 if fullest == 2 and numbers is None else 2
+    notes = takewhile(lambda i: filled.get(i, 0) <= note_size and i != numbers, range(len(rows)))
+    top = max(
+        (i + 1 for i in notes if i not in filled and i + 1 in filled.keys() - {numbers}), default=0
+    )
+
+    def size(i: int) -> float:
+        """Count the corner above the ids too, which may be empty or left out."""
+        if len(rows[i]) == length - 1:
+            return filled[i] + (1 if filled[i] > 1 else 0.5)
+        return filled[i] + (not rows[i][0])
+
+    wide = [i for i in filled if i >= top and 2 * size(i) > fullest] or list(filled)
+    if numbers is None:
+        return max(wide[:3], key=lambda i: min(size(i), 2))
+    return max((i for i in wide if i < numbers), key=size, default=numbers)
+
+
+def _is_blank(row: Row) -> bool:
+    return not any(row) or row[0].startswith(("# ", "##"))
+
+
+def in_section(row: Row) -> bool:
+    """Tell whether a row is other than the start of the next block, such as ``[Controls]``."""
     return not (row and _SECTION.fullmatch(row[0]) and not any(row[1:]))
 
 
@@ -94,7 +110,7 @@ def fit_row(row: Row, width: int, *, pad: bool = False) -> Row:
 def table_from_rows(rows: Sequence[Row]) -> pd.DataFrame:
     """Make a table of text from all the rows of a small file."""
     position, names = find_header(rows[:HEAD_ROWS])
-    body = takewhile(_in_section, rows[position + 1 :])
+    body = takewhile(in_section, rows[position + 1 :])
     cells = [fit_row(row, len(names), pad=True) for row in body if any(row) and row != names]
     return table_from_columns(names, zip(*cells, strict=True) if cells else [()] * len(names))
 

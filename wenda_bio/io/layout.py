@@ -63,11 +63,14 @@ def find_layout(names: Row, head: Sequence[Row]) -> Layout:
         others = np.flatnonzero(~probes).tolist()
         id_column = _id_column(names, cells, others)
         others = [j for j in others if j != id_column and names[j]]
-        return Layout(names, id_column, others, {j: names[j] for j in np.flatnonzero(probes)})
+        return Layout(
+            names, id_column, others, {j: names[j] for j in np.flatnonzero(probes).tolist()}
+        )
 
     with_probes = _probe_columns(cells)
     id_column = with_probes[0] if with_probes else _id_column(names, cells, range(len(names)))
-    numbers, words = (a.reshape(cells.shape) for a in parse_numbers(cells.ravel().tolist()))
+    numbers, words = parse_numbers(cells.ravel().tolist())
+    numbers, words = numbers.reshape(cells.shape), words.reshape(cells.shape)
     if probes[id_column] or (_has_fractions(parse_numbers(names)[0]) and not _is_corner(names[0])):
         raise ContentError("the table has no header. Add a first row that names the columns.")
     is_text = words.sum(axis=0) > (~np.isnan(numbers)).sum(axis=0)

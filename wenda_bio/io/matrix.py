@@ -16,7 +16,10 @@ FEATURES_BY_SAMPLES = "features_by_samples"
 SAMPLES_BY_FEATURES = "samples_by_features"
 MAX_FLOAT64_CELLS = 2**25
 
-_SCALES = {"beta": r".*beta.*|bvals?|bvalues?", "m": r"m|mvals?|mvalues?"}
+_SCALES = {
+    "beta": r".*beta(s|vals?|values?|matrix|mat|norm|bmiq)?|bvals?|bvalues?",
+    "m": r"m|mvals?|mvalues?",
+}
 _DETECTION = re.compile(r"det(ection)?(p|pvals?|pvalues?)|detection|pvals?|pvalues?")
 
 
@@ -54,20 +57,25 @@ def axis(ids: Iterable[str]) -> pd.DataFrame:
     return pd.DataFrame(index=pd.Index(ids, dtype=object))
 
 
+def _key(assay: str) -> str:
+    """A member of an R list, ``loaded$beta``, goes by its own name."""
+    return squash(assay.rpartition("$")[2])
+
+
 def scale_of(assay: str) -> str | None:
     """Return the scale that an assay's name states."""
-    return next((s for s, names in _SCALES.items() if re.fullmatch(names, squash(assay))), None)
+    return next((s for s, names in _SCALES.items() if re.fullmatch(names, _key(assay))), None)
 
 
 def detection_assay(names: Iterable[str]) -> str | None:
     """Return the assay that holds detection p-values."""
-    return next((name for name in names if _DETECTION.fullmatch(squash(name))), None)
+    return next((name for name in names if _DETECTION.fullmatch(_key(name))), None)
 
 
 def choose_assay(names: Sequence[str], assay: str | None) -> str:
     """Return the assay that was asked for, or else the betas, the M-values or the only one."""
     if assay is not None:
-        found = [n for n in names if n == assay] or [n for n in names if squash(n) == squash(assay)]
+        found = [n for n in names if n == assay] or [n for n in names if _key(n) == _key(assay)]
         if len(found) == 1:
             return found[0]
         raise ContentError(

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -85,7 +86,7 @@ def write_csv(frame: pd.DataFrame, path: PathLike) -> None:
     safe.to_csv(path, index=False, header=header, lineterminator="\n", encoding="utf-8")
 
 
-def _as_text_cell(cell: object) -> object:
+def _as_text_cell(cell: Any) -> Any:
     if isinstance(cell, str) and _FORMULA.match(cell) and not _SIGNED_NUMBER.fullmatch(cell):
         return f"'{cell}"
     return cell

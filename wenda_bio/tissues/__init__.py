@@ -1,0 +1,1 @@
+"""Tissue names and the similarity between tissues."""
