@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -60,18 +61,16 @@ def is_row_numbers(cells: Iterable[str]) -> bool:
     return any(all(cell == str(n) for n, cell in enumerate(cells, first)) for first in (0, 1))
 
 
-def parse_numbers(cells: Sequence[str]) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+def parse_numbers(cells: Sequence[str] | pa.Array) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
     """Return the cells' values, and which cells are neither a number nor a gap.
 
     Both those and the gaps are NaN. A comma is a decimal mark, unless it may separate thousands.
     """
-    text = pa.array(cells, pa.large_string())
-    text = pc.utf8_lower(pc.utf8_trim(text, _PADDING))
-    text = pc.if_else(pc.is_in(text, pa.array(MISSING_NUMBER, text.type)), None, text)
-    try:
-        return _floats(text), np.zeros(len(text), dtype=bool)
-    except pa.ArrowInvalid:
-        text = pc.replace_substring(text, "\N{MINUS SIGN}", "-")
+    text = cells if isinstance(cells, pa.Array) else pa.array(cells, pa.large_string())
+    with suppress(pa.ArrowInvalid):
+        return _floats(_without(text, ("", "NA"))), np.zeros(len(text), dtype=bool)
+    text = _without(pc.utf8_lower(pc.utf8_trim(text, _PADDING)), MISSING_NUMBER)
+    text = pc.replace_substring(text, "\N{MINUS SIGN}", "-")
     number = _matches(text, _NUMBER)
     comma, point = number & _matches(text, ","), number & _matches(text, r"\.")
     if comma.any():
@@ -80,6 +79,10 @@ def parse_numbers(cells: Sequence[str]) -> tuple[NDArray[np.float64], NDArray[np
             number &= ~(grouped & comma if grouped[comma].all() else grouped)
     values = _floats(pc.if_else(number, pc.replace_substring(text, ",", "."), None))
     return values, ~number & text.is_valid().to_numpy(zero_copy_only=False)
+
+
+def _without(text: pa.Array, gaps: Iterable[str]) -> pa.Array:
+    return pc.if_else(pc.is_in(text, pa.array(gaps, text.type)), None, text)
 
 
 def _matches(text: pa.Array, pattern: str) -> NDArray[np.bool_]:

@@ -1,7 +1,7 @@
 """Read a large matrix from separated text, block by block.
 
-Arrow parses the blocks on several threads. A block that it refuses, for a stray line or an odd
-spelling, goes through the tolerant parser, which reads it or names the cell at fault.
+A compiled scanner parses the blocks of a large file on several threads. A block that it refuses,
+for a stray line or a bad cell, goes to the tolerant parser, which reads it or names the fault.
 """
 
 import csv
@@ -15,20 +15,19 @@ from typing import TextIO
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.csv
 from numpy.typing import NDArray
 
-from wenda_bio.io.cells import MISSING_NUMBER, clean
+from wenda_bio.io.cells import clean, parse_numbers
 from wenda_bio.io.delimited import find_separator, split
 from wenda_bio.io.files import PathLike, open_text
 from wenda_bio.io.header import HEAD_ROWS, Row, find_header, fit_row
 from wenda_bio.io.layout import Layout, assemble, find_layout, parse_values
 from wenda_bio.io.matrix import Matrix, float_type
 
-BLOCK_SIZE = 1 << 22
+BLOCK_SIZE = 1 << 21
+#: A file of no more blocks than this is read sooner than the scanner is loaded.
+SMALL_FILE_BLOCKS = 2
 _MAX_THREADS = 4
-_MAX_ARROW_COLUMNS = 10_000  # Arrow's cost for each column outweighs its speed beyond this
-_GAPS = sorted({*MISSING_NUMBER, *map(str.upper, MISSING_NUMBER)})
 
 #: The text columns and the numbers of some rows.
 Block = tuple[list[Row], NDArray[np.float64]]
@@ -62,7 +61,7 @@ def parse_matrix(head: list[str], blocks: Iterable[str], separator: str) -> Matr
     body = [fit_row(row, len(names), pad=True) for row in rows[position + 1 :] if any(row)]
     layout = find_layout(names, body)
     comma = any("," in row[j] for row in body for j in islice(layout.values, HEAD_ROWS))
-    parser = _Parser(layout, separator, "," if comma else ".")
+    parser = _Parser(layout, separator, "," if comma and separator != "," else ".")
     lines = iter(head)
     deque(islice(split(lines, separator), position + 1), maxlen=0)  # skip past the header
 
@@ -73,19 +72,25 @@ def parse_matrix(head: list[str], blocks: Iterable[str], separator: str) -> Matr
         for column, cells in zip(text.values(), labels, strict=True):
             column += cells
         if dtype != (needed := float_type(len(text[layout.id]) * len(layout.values))):
-            buffer, dtype = bytearray(np.frombuffer(buffer, dtype).astype(needed).data), needed
+            buffer, dtype = _to_float32(buffer), needed
         buffer += np.ascontiguousarray(numbers, dtype).data
     return assemble(layout, text, np.frombuffer(buffer, dtype).reshape(-1, len(layout.numeric)))
 
 
-def _in_threads(parse: Callable[[str], Block], blocks: Iterable[str]) -> Iterator[Block]:
+def _to_float32(doubles: bytearray) -> bytearray:
+    singles = bytearray(len(doubles) // 2)
+    np.frombuffer(singles, np.float32)[:] = np.frombuffer(doubles, np.float64)
+    return singles
+
+
+def _in_threads(parse: Callable[[int, str], Block], blocks: Iterable[str]) -> Iterator[Block]:
     """Map in order, reading only a few blocks ahead."""
     threads = min(pa.cpu_count(), _MAX_THREADS)
     pending: deque[Future[Block]] = deque()
     with ThreadPoolExecutor(threads) as pool:
-        for block in blocks:
-            pending.append(pool.submit(parse, block))
-            if len(pending) > threads:
+        for number, block in enumerate(blocks):
+            pending.append(pool.submit(parse, number, block))
+            if len(pending) > 2 * threads:
                 yield pending.popleft().result()
         yield from (future.result() for future in pending)
 
@@ -96,41 +101,23 @@ class _Parser:
     separator: str
     decimal: str
 
-    def parse(self, block: str) -> Block:
-        if len(self.layout.names) <= _MAX_ARROW_COLUMNS:
-            try:
-                labels, numbers = self._with_arrow(block)
-                if all(labels[0]):
-                    return labels, numbers
-            except pa.ArrowInvalid:
-                pass
-        return self._tolerantly(block)
+    def __post_init__(self) -> None:
+        self.slots = np.full(len(self.layout.names), -1, dtype=np.int64)
+        self.slots[self.layout.numeric] = np.arange(len(self.layout.numeric))
 
-    def _with_arrow(self, block: str) -> Block:
-        layout, data = self.layout, block.encode()
-        types = {str(j): pa.string() for j in layout.text}
-        types |= {str(j): pa.float64() for j in layout.numeric}
-        table = pyarrow.csv.read_csv(
-            pa.py_buffer(data),
-            pyarrow.csv.ReadOptions(
-                use_threads=False,
-                block_size=len(data) + 1,
-                column_names=[str(j) for j in range(len(layout.names))],
-            ),
-            pyarrow.csv.ParseOptions(delimiter=self.separator),
-            pyarrow.csv.ConvertOptions(
-                column_types=types,
-                include_columns=list(types),
-                null_values=_GAPS,
-                decimal_point=self.decimal,
-            ),
-        )
-        n_text = len(layout.text)
-        labels = [[clean(cell) for cell in column.to_pylist()] for column in table.columns[:n_text]]
-        if not len(table):
-            return labels, np.empty((0, len(layout.numeric)))
-        [batch] = table.select(range(n_text, len(types))).combine_chunks().to_batches()
-        return labels, batch.to_tensor(null_to_nan=True).to_numpy()
+    def parse(self, number: int, block: str) -> Block:
+        return (number > SMALL_FILE_BLOCKS and self._quickly(block)) or self._tolerantly(block)
+
+    def _quickly(self, block: str) -> Block | None:
+        from wenda_bio.io.scan import scan
+
+        if (scanned := scan(block, self.separator, self.decimal, self.slots)) is None:
+            return None
+        values, rest, rows, columns = scanned
+        labels = [list(map(clean, rest.filter(columns == j).to_pylist())) for j in self.layout.text]
+        odd = self.slots[columns] >= 0
+        values[rows[odd], self.slots[columns[odd]]], not_number = parse_numbers(rest.filter(odd))
+        return None if not_number.any() or not all(labels[0]) else (labels, values)
 
     def _tolerantly(self, block: str) -> Block:
         layout, numeric = self.layout, self.layout.numeric
