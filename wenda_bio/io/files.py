@@ -2,6 +2,7 @@
 
 import csv
 import hashlib
+import math
 import os
 import re
 import warnings
@@ -26,7 +27,8 @@ _SIGNATURES = {
     "idat": rb"IDAT[\0-\x09]\0",
     "geo": rb'(?s)(.*[\n\r]|\xef\xbb\xbf)?"?!(Series_|Sample_|series_matrix)',
 }
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+#: In order of preference. UTF-16 and UTF-32 count only with a byte-order mark.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
 class ContentError(Exception):
@@ -85,11 +87,12 @@ def open_text(path: PathLike) -> TextIO:
         start = stream.read(1 << 20)
         if rest_of_line := stream.readline(1 << 24):
             start += rest_of_line[: len(rest_of_line) // 4 * 4]  # whole UTF-16 and -32 units
-    text = charset_normalizer.from_bytes(start, cp_isolation=_ENCODINGS, threshold=1).best()
+    readings = charset_normalizer.from_bytes(start, cp_isolation=_ENCODINGS, threshold=math.inf)
+    text = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=None)
     if text is None or len(re.findall(r"[\0-\x08]", str(text)[:4096])) > 8:
         raise ContentError(
             "this is not a format that wenda-bio reads. "
-            "Give a CSV, TSV, xlsx, Parquet, h5ad, rds or RData file."
+            "Give UTF-8 text, or an xlsx, Parquet, h5ad, rds or RData file."
         )
     encoding = "utf_8_sig" if text.encoding == "utf_8" else text.encoding
     return xopen(path, "rt", threads=0, encoding=encoding)

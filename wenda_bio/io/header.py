@@ -39,7 +39,8 @@ def _header_position(rows: Sequence[Row]) -> int:
     if not filled:
         raise ContentError("the file holds no table. Export it again.")
     fullest, length = max(filled.values()), mode(len(rows[i]) for i in reversed(filled))
-    numbers = next((i for i in filled if 2 * filled[i] > fullest and _has_number(rows[i])), None)
+    full = [i for i in filled if filled[i] >= min(fullest, max(3, fullest // 2 + 1))]
+    numbers = next((i for i in full if _has_number(rows[i])), None)
 
     # Notes such as "Exported by,Ann" end at an empty row.
     note_size = 1 if fullest == 2 and numbers is None else 2

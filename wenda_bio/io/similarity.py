@@ -40,7 +40,7 @@ def _square_pairs(table: pd.DataFrame) -> Iterator[Pair]:
     keys = set(map(tissue_key, table))
     label = max(table, key=lambda name: len(keys & set(map(tissue_key, table[name]))))
     tissues = set(map(tissue_key, table[label]))
-    if len(keys & tissues) > len(tissues) / 2 or (len(keys) == 2 and len(table) == 1):
+    if len(keys & tissues) >= len(tissues) / 2 or (len(keys) == 2 and len(table) == 1):
         rows = table[label].tolist()
     elif len(table) == len(keys) and not any(_is_text(table[name]) for name in table):
         label, rows = None, list(table)  # no row names: the rows follow the header
