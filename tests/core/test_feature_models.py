@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+from scipy.linalg import helmert
+from scipy.stats import norm
+
+import wenda_bio as wb
+from wenda_bio.core import arrays
+from wenda_bio.reference.engine import fit_gaussian_process
+
+
+def data(n, p, seed=0):
+    rng = np.random.default_rng(seed)
+    loadings = rng.normal(size=(5, p))
+    loadings[:, 0] = 0  # an independent feature, whose optimum is at the end of the grid
+    X = 3 + rng.normal(size=(n + 30, 5)) @ loadings + rng.normal(size=(n + 30, p))
+    return X[:n], X[n:]
+
+
+@pytest.mark.parametrize(("n", "p"), [(30, 90), (90, 20), (30, 30), (30, 29)])
+def test_models_equal_gpys(n, p):
+    X, T = data(n, p)
+    models = wb.FeatureModels().fit(X)
+    mean, variance = models.predict(T)
+    confidence = models.confidence(T)
+    centre, sd = X.mean(axis=0), X.std(axis=0)
+    for f in range(12):
+        gp = fit_gaussian_process(helmert(n) @ ((X - centre) / sd), f)
+        assert models.log_likelihood_[f] >= gp.log_likelihood() - 1e-6
+
+        gp.kern.variances = models.signal_variance_[f]
+        gp.likelihood.variance = models.noise_variance_[f]
+        m, v = (a[:, 0] for a in gp.predict(np.delete((T - centre) / sd, f, axis=1)))
+        assert models.log_likelihood_[f] == pytest.approx(gp.log_likelihood(), abs=1e-4)
+        np.testing.assert_allclose((mean[:, f] - centre[f]) / sd[f], m, atol=1e-6)
+        np.testing.assert_allclose(variance[:, f] / sd[f] ** 2, v, atol=1e-6)
+        z = ((T[:, f] - centre[f]) / sd[f] - m) / np.sqrt(v)
+        np.testing.assert_allclose(confidence[:, f], 2 * norm.sf(abs(z)), atol=1e-5)
+
+
+@pytest.mark.parametrize(("n", "p"), [(100, 300), (300, 60)])
+@pytest.mark.parametrize("repeats", [0, 10])
+def test_confidence_is_a_half_without_a_shift_and_low_with_one(n, p, repeats):
+    X, T = data(n, p)
+    T[:, 3] += 4
+    confidence = wb.FeatureModels().fit(np.vstack([X, X[:repeats]])).confidence(T).mean(axis=0)
+    assert np.delete(confidence, 3).mean() == pytest.approx(0.5, abs=0.04)
+    assert confidence[3] < 0.05
+
+
+@pytest.mark.parametrize(("n", "p"), [(40, 100), (100, 20)])
+def test_a_constant_feature_changes_nothing_and_a_copy_vouches_for_its_twin(n, p):
+    X, T = data(n, p)
+    plain = wb.FeatureModels().fit(X).confidence(T)
+    padded = (
+        wb.FeatureModels().fit(np.insert(X, 2, 0.1, axis=1)).confidence(np.insert(T, 2, 9, axis=1))
+    )
+    assert not padded[:, 2].any()
+    np.testing.assert_allclose(np.delete(padded, 2, axis=1), plain, atol=1e-6)
+
+    twinned = wb.FeatureModels().fit(np.c_[X, X[:, 1]]).confidence(np.c_[T, T[:, 1]])
+    assert np.isfinite(twinned).all()
+    assert twinned[:, 1].mean() > plain[:, 1].mean()
+
+
+def test_blocks_threads_and_order_do_not_matter(monkeypatch):
+    X, T = data(40, 300)
+    whole = wb.FeatureModels(threads=1).fit(X).confidence(T)
+    monkeypatch.setattr(arrays, "_BLOCK_CELLS", 1)
+    order = np.random.default_rng(0).permutation(300)
+    pieces = wb.FeatureModels(threads=2).fit(X[::-1, order]).confidence(T[:, order])
+    np.testing.assert_allclose(pieces, whole[:, order], atol=1e-6)

@@ -1,0 +1,1 @@
+"""The statistics, on plain arrays: feature models, weights and the weighted elastic net."""

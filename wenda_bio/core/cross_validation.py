@@ -1,0 +1,112 @@
+"""Choose lambda by K-fold cross-validation, with all folds solved side by side."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wenda_bio.core.arrays import Floats, Ints
+from wenda_bio.core.elastic_net import MIN_RATIO, N_LAMBDAS, ElasticNetPath, Problem
+from wenda_bio.core.solver.fit import Tolerance
+from wenda_bio.core.solver.path import follow
+from wenda_bio.core.threads import thread_map
+
+# Folds only rank the lambdas; the winner is then solved exactly.
+_SMALL_FOLDS = Tolerance(1e-6, 1e-8)
+_LARGE_FOLDS = Tolerance(1e-5, 3e-7)
+_STEP = MIN_RATIO ** (1 / (N_LAMBDAS - 1))
+_MAX_CACHED = 6000  # features whose Gram entries are kept from one weighting to the next
+
+
+@dataclass(frozen=True)
+class CrossValidation:
+    """The error curve, and the model of all samples at its minimum."""
+
+    lambdas: Floats
+    error: Floats
+    standard_error: Floats
+    best: ElasticNetPath
+    held_out: Floats
+    """Each sample's out-of-fold linear predictor at the best lambda."""
+    objective: Floats | None = None
+    """The objective reached at each lambda: one row for all samples, then one per fold."""
+
+
+def planned_lambdas(problem: Problem, weights: Floats) -> Floats:
+    """The usual 100 lambdas, continued at the same spacing for as long as the weights require.
+
+    One tiny weight raises the top of the path without moving the optimum, so the bottom is set by
+    the features of average weight or more.
+    """
+    top = problem.lambda_max(weights)
+    bottom = MIN_RATIO * min(top, problem.lambda_max(np.where(weights > 0, weights.clip(1), 0)))
+    return top * _STEP ** np.arange(round(np.log(bottom / top) / np.log(_STEP)) + 1)
+
+
+def cross_validate(
+    problem: Problem, weights: Floats, folds: Ints, lambdas: Floats | None = None
+) -> CrossValidation:
+    """Find the lambda of least held-out error.
+
+    Given ``lambdas`` (descending), all are tried. Otherwise the planned path is cut short once the
+    error has clearly turned up, and extended while the best lambda is its last.
+    """
+    n_planned = None
+    if lambdas is None:
+        planned = planned_lambdas(problem, weights)
+        n_planned = len(planned)
+        lambdas = np.append(planned, planned[-1] * _STEP ** np.arange(1, 2 * N_LAMBDAS))
+    if problem.design.n_cached > _MAX_CACHED:
+        problem.design.clear_cache()
+
+    tolerance = _LARGE_FOLDS if problem.large else _SMALL_FOLDS
+    trains = [None, *(folds != fold for fold in np.unique(folds))]
+    fits = [problem.start(weights, tolerance, train) for train in trains]
+    held_out = np.empty((len(lambdas), len(folds)))
+    objective = np.full((len(fits), len(lambdas)), np.nan)
+    models: list[tuple[Ints, Floats]] = []
+    errors: list[Floats] = []
+
+    def record(i: int, step: int) -> bool:
+        fit = fits[i]
+        objective[i, step] = fit.objective
+        if i:
+            held_out[step, ~fit.loss.train] = fit.link[~fit.loss.train]
+        else:
+            models.append((fit.features[fit.coef != 0], fit.coef[fit.coef != 0]))
+        if np.isnan(objective[:, step]).any():
+            return False
+        errors.append(problem.loss.error(problem.y, held_out[step]))
+        return n_planned is not None and _far_enough(errors, n_planned, len(models[step][0]))
+
+    with thread_map(problem.threads) as parallel:
+        follow(fits, lambdas, record, parallel)
+
+    table, tried = np.array(errors), slice(len(errors))
+    best = int(np.argmin(table.mean(axis=1)))
+    coef = np.zeros(len(weights))
+    coef[models[best][0]] = models[best][1]
+    return CrossValidation(
+        lambdas[tried],
+        table.mean(axis=1),
+        table.std(axis=1) / np.sqrt(len(folds) - 1),
+        problem.refine(weights, lambdas[best], coef),
+        held_out[best],
+        objective[:, tried],
+    )
+
+
+def _far_enough(errors: list[Floats], n_planned: int, model_size: int) -> bool:
+    """Decide, from each lambda's held-out errors so far, whether the path can end here."""
+    if len(errors) < n_planned and model_size < 256:  # going on costs next to nothing
+        return False
+    curve = np.mean(errors, axis=1)
+    best = int(np.argmin(curve))
+    if len(errors) >= n_planned:
+        levelled = curve[-10] - curve[-1] < 1e-3 * curve[-10] + 1e-10 * curve[0]
+        return best < len(errors) - 1 or bool(levelled)
+    loss = errors[-1] - errors[best]
+    return (
+        len(errors) - best > 10
+        and bool(np.all(np.diff(curve[-6:]) > 0))
+        and bool(loss.mean() > max(0.03 * curve[best], 3 * loss.std() / np.sqrt(len(loss))))
+    )

@@ -1,0 +1,170 @@
+"""The weighted elastic net along a path of lambdas, with glmnet's conventions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import check_X_y
+
+from wenda_bio.core.arrays import FLOAT_TYPES, Bools, Floats, Standardised, column_scaling
+from wenda_bio.core.solver.design import Design
+from wenda_bio.core.solver.fit import Fit, Tolerance
+from wenda_bio.core.solver.losses import LOSSES
+from wenda_bio.core.solver.path import follow
+from wenda_bio.core.threads import serial_map, thread_map
+
+N_LAMBDAS = 100
+MIN_RATIO = 1e-4
+
+_LARGE_CELLS = 2**20  # a larger matrix is solved in single precision
+_EXACT = Tolerance(1e-12, 1e-16)
+_SMALL_PATH = Tolerance(1e-9, 1e-14)
+_LARGE_PATH = Tolerance(1e-6, 1e-11)
+
+
+@dataclass(frozen=True)
+class ElasticNetPath:
+    """Solutions at L lambdas: ``coef`` is features x L and ``intercept`` has length L."""
+
+    lambdas: Floats
+    coef: Floats
+    intercept: Floats
+    converged: bool = True
+
+
+def elastic_net_path(
+    X: ArrayLike,
+    y: ArrayLike,
+    *,
+    weights: ArrayLike | None = None,
+    l1_ratio: float = 0.8,
+    lambdas: ArrayLike | None = None,
+    family: str = "gaussian",
+    threads: int | None = None,
+) -> ElasticNetPath:
+    """Solve the weighted elastic net at each lambda.
+
+    For ``family="gaussian"`` this minimises::
+
+        |y - b0 - X b|^2 / (2n) + lambda * sum w_f (a |b_f| + (1 - a) b_f^2 / (2 sd(y)))
+
+    where ``a`` is ``l1_ratio`` (glmnet's ``alpha``), ``sd`` has divisor n, and the weights are
+    rescaled to sum to the number of features. For ``"binomial"``, the first term is the mean
+    negative log-likelihood of a 0/1 response and there is no ``sd(y)``. Both are what glmnet
+    solves with ``standardize = FALSE``: the columns of ``X`` are used as given.
+
+    Parameters
+    ----------
+    X
+        Samples x features.
+    y
+        The response.
+    weights
+        Each feature's penalty factor; 0 leaves it unpenalised. By default all are 1.
+    l1_ratio
+        The lasso's share of the penalty.
+    lambdas
+        Positive values in any order, which the result keeps. By default, 100 values from the
+        smallest lambda that keeps every penalised coefficient at zero down to 1e-4 of it.
+    family
+        ``"gaussian"`` or ``"binomial"``.
+    threads
+        By default, all available cores.
+
+    Returns
+    -------
+    The path. If the solver stops short of its tolerance, it warns and ``converged`` is false.
+    """
+    data, response = check_X_y(X, y, dtype=FLOAT_TYPES, y_numeric=True, ensure_min_samples=2)
+    mean, sd = column_scaling(data)
+    centred = Standardised(data, (mean, (sd > 0).astype(float)))
+    problem = Problem(centred, response, family=family, l1_ratio=l1_ratio, threads=threads)
+    weights = normalise_weights(weights, data.shape[1])
+    if lambdas is None:
+        lambdas = problem.lambda_max(weights) * np.geomspace(1, MIN_RATIO, N_LAMBDAS)
+    lambdas = np.array(lambdas, dtype=float, ndmin=1)
+    if lambdas.ndim != 1 or not (lambdas.size and np.all((lambdas > 0) & (lambdas < np.inf))):
+        raise ValueError("lambdas must be a list of positive numbers")
+    path = problem.path(weights, lambdas)
+    intercept = path.intercept - mean @ path.coef
+    return ElasticNetPath(path.lambdas, path.coef, intercept, path.converged)
+
+
+def normalise_weights(weights: ArrayLike | None, n_features: int) -> Floats:
+    """Check penalty factors and rescale them to a mean of 1."""
+    values = np.ones(n_features) if weights is None else np.asarray(weights, dtype=float)
+    if values.shape != (n_features,):
+        raise ValueError(f"weights must have one value for each of the {n_features} features")
+    if not (np.isfinite(values).all() and values.min() >= 0 and values.max() > 0):
+        raise ValueError("weights must be finite and non-negative, and not all zero")
+    return values / values.mean()
+
+
+class Problem:
+    """Features and a response, prepared once for any number of weightings (each of mean 1)."""
+
+    def __init__(
+        self, X: Standardised, y: Floats, *, family: str, l1_ratio: float, threads: int | None
+    ) -> None:
+        if family not in LOSSES:
+            raise ValueError(f"family must be one of {', '.join(LOSSES)}, not {family!r}")
+        if not 0 <= l1_ratio <= 1:
+            raise ValueError(f"l1_ratio must be between 0 and 1, not {l1_ratio}")
+        if family == "binomial" and set(np.unique(y)) != {0, 1}:
+            raise ValueError("a binomial response must hold 0 and 1, and nothing else")
+        self.X, self.y, self.l1_ratio = X, np.asarray(y, dtype=float), l1_ratio
+        self.loss = LOSSES[family]
+        self.large = X.shape[0] * X.shape[1] > _LARGE_CELLS
+        self.threads = threads if self.large else 1  # small tasks would only wait on the GIL
+        self.design = Design(X, np.float32 if self.large else np.float64)
+
+    def start(
+        self, weights: Floats, tolerance: Tolerance | None = None, train: Bools | None = None
+    ) -> Fit:
+        """Set up a fit, by default on all samples."""
+        loss = self.loss(
+            self.design, self.y, np.ones(len(self.y), bool) if train is None else train
+        )
+        tolerance = tolerance or (_LARGE_PATH if self.large else _SMALL_PATH)
+        return Fit(loss, weights, self.l1_ratio, tolerance)
+
+    def lambda_max(self, weights: Floats) -> float:
+        """The smallest lambda at which only unpenalised features are in the model."""
+        fit = self.start(weights)
+        follow([fit], np.array([np.inf]), lambda *_: None, serial_map)
+        penalised = weights > 0
+        steepest = float(np.max(np.abs(fit.gradient[penalised]) / weights[penalised]))
+        return (steepest or 1.0) / max(self.l1_ratio, 1e-3)
+
+    def path(self, weights: Floats, lambdas: Floats) -> ElasticNetPath:
+        """Solve at ``lambdas``, with stepping stones across wide gaps for good warm starts."""
+        top = max(self.lambda_max(weights), lambdas.max())
+        stones = top * 0.7 ** np.arange(np.log(lambdas.min() / top) / np.log(0.7))
+        apart = np.abs(np.log(stones[:, None] / lambdas)).min(axis=1) > 0.2
+        route = np.unique(np.concatenate([lambdas, stones[apart]]))[::-1]
+        fit = self.start(weights)
+        coef, intercept = np.zeros((len(weights), len(lambdas))), np.zeros(len(lambdas))
+
+        def record(_: int, step: int) -> None:
+            for column in np.flatnonzero(lambdas == route[step]):
+                coef[fit.features, column], intercept[column] = fit.coef, fit.loss.intercept
+
+        with thread_map(self.threads) as parallel:
+            follow([fit], route, record, parallel)
+        return ElasticNetPath(lambdas, coef, intercept, fit.converged)
+
+    def refine(self, weights: Floats, lam: float, coef: Floats) -> ElasticNetPath:
+        """Take a near-solution to full double precision, on the features in or near the model."""
+        whole = self.start(weights)
+        whole.warm_start(coef)
+        gradient = self.design.correlate(whole.loss.residual[None], serial_map)[0]
+        closeness = np.abs(gradient) - 0.7 * lam * self.l1_ratio * weights
+        near = np.flatnonzero((coef != 0) | (closeness >= min(closeness.max(), 0)))
+        loss = self.loss(Design(self.X.select(near)), self.y, np.ones(len(self.y), bool))
+        fit = Fit(loss, weights[near], self.l1_ratio, _EXACT)
+        fit.warm_start(coef[near])
+        with thread_map(self.threads) as parallel:
+            follow([fit], np.array([lam]), lambda *_: None, parallel)
+        refined = np.zeros((len(coef), 1))
+        refined[near, 0] = fit.dense_coef()
+        return ElasticNetPath(np.array([lam]), refined, np.array([loss.intercept]), fit.converged)

@@ -1,0 +1,85 @@
+"""The design matrix that all folds and domains share, with a cache of its Gram entries."""
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from wenda_bio.core.arrays import Floats, Ints, Standardised, feature_blocks
+from wenda_bio.core.solver import kernels
+from wenda_bio.core.threads import Map
+
+_GRAM_CHUNK = 512
+
+
+class Design:
+    """Centred features, one per row of ``rows``, in the precision that the solver works in.
+
+    ``gram[slot[i], slot[j]]`` is the inner product of features i and j over all samples, for the
+    features passed to :meth:`cache`. A fold subtracts its held-out samples from it.
+    """
+
+    def __init__(self, X: Standardised, dtype: DTypeLike = np.float64) -> None:
+        self.n_samples, self.n_features = X.shape
+        self.rows = np.empty((self.n_features, self.n_samples), dtype)
+        self.variance = np.empty(self.n_features)
+        for block in X.blocks():
+            values = X[block]
+            self.rows[block] = values.T
+            self.variance[block] = np.einsum("ij,ij->j", values, values) / self.n_samples
+        self.clear_cache()
+
+    def clear_cache(self) -> None:
+        self.n_cached = 0
+        self.slot = np.full(self.n_features, -1, np.int32)
+        self.gram = np.empty((0, 0), self.rows.dtype)
+        self._cached_rows = np.empty((0, self.n_samples), self.rows.dtype)
+
+    def capacity_for(self, size: int) -> int:
+        """Room for a working set of ``size``, which seldom grows far past the sample count."""
+        usual = self.n_samples * 5 // 4
+        return min(min(4 * size, usual) if size <= usual else size * 5 // 4, self.n_features)
+
+    def correlate(self, residuals: Floats, parallel: Map) -> Floats:
+        """Multiply each row of ``residuals`` with every feature, in one pass over the matrix."""
+        residuals = residuals.astype(self.rows.dtype)
+        out = np.empty((len(residuals), self.n_features))
+
+        def multiply(block: slice) -> None:
+            if len(residuals) == 1:
+                out[0, block] = self.rows[block] @ residuals[0]
+                return
+            products = np.empty_like(out[:, block])
+            kernels.correlate(self.rows[block], residuals, products)
+            out[:, block] = products
+
+        parallel(multiply, feature_blocks(self.n_features, self.n_samples))
+        return out
+
+    def cache(self, features: Ints, parallel: Map) -> None:
+        """Make sure that the Gram matrix covers ``features``."""
+        new = np.unique(features[self.slot[features] < 0])
+        if not len(new):
+            return
+        old, size = self.n_cached, self.n_cached + len(new)
+        if size > len(self.gram):
+            capacity = min(size + max(size // 2, 1024), self.n_features)
+            self.gram = grown(self.gram[:old, :old], (capacity, capacity))
+            self._cached_rows = grown(self._cached_rows[:old], (capacity, self.n_samples))
+        self._cached_rows[old:size] = self.rows[new]
+        self.slot[new] = np.arange(old, size)
+        self.n_cached = size
+
+        def multiply(start: int) -> None:
+            chunk = slice(start, min(start + _GRAM_CHUNK, size))
+            first = max(old, start)  # the rest of the lower triangle is another chunk's mirror
+            products = self._cached_rows[chunk] @ self._cached_rows[first:size].T
+            self.gram[chunk, first:size] = products
+            self.gram[first:size, chunk] = products.T
+
+        parallel(multiply, range(0, size, _GRAM_CHUNK))
+
+
+def grown(array: Floats, shape: tuple[int, ...]) -> Floats:
+    """Copy ``array`` into the leading corner of a larger, uninitialised one."""
+    out = np.empty(shape, array.dtype)
+    out[tuple(slice(length) for length in array.shape)] = array
+    return out

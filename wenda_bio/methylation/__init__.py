@@ -1,0 +1,1 @@
+"""What is particular to methylation: scales, probes, gaps and ages."""

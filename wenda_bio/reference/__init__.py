@@ -1,0 +1,1 @@
+"""The published recipe on GPy and glmnet, behind the ``reference`` extra."""

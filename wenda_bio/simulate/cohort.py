@@ -1,0 +1,69 @@
+"""A multi-tissue methylation study in which some target tissues differ from the source."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+from scipy.special import expit
+
+from wenda_bio.methylation.age import transform_age
+
+SOURCE_TISSUES = ("whole blood", "lung", "liver", "skin")
+TARGET_TISSUES = {"whole blood": 0.0, "lung": 0.0, "cerebellum": 0.3}
+
+_CPGS_PER_REGION = 5
+_CELL_TYPES = 12
+
+
+def simulate_cohorts(
+    n_source: int = 400,
+    n_target: int = 150,
+    n_probes: int = 3000,
+    *,
+    source_tissues: Sequence[str] = SOURCE_TISSUES,
+    target_tissues: Mapping[str, float] = TARGET_TISSUES,
+    seed: int = 0,
+) -> tuple[AnnData, AnnData]:
+    """Simulate a source and a target cohort of betas, with ``age`` and ``tissue`` in ``obs``.
+
+    On the logit scale a CpG is its own baseline, plus a tissue offset, cell composition, a
+    signal that it shares with its neighbours, noise and, for one CpG in five, an effect of
+    biological age. Biological age differs from the recorded age by about 2.5 years.
+
+    ``target_tissues`` gives each tissue's share of altered CpGs. In that tissue these CpGs stop
+    following age and their neighbours, and sit at a level of their own.
+    """
+    rng = np.random.default_rng(seed)
+    p = n_probes
+    baseline = rng.choice([-2.0, 0.0, 1.8], p, p=[0.35, 0.3, 0.35]) + rng.normal(0, 0.5, p)
+    region = np.arange(p) // _CPGS_PER_REGION
+    region_loading = rng.uniform(0.05, 0.3, p)
+    cell_loading = rng.normal(0, 0.15, (_CELL_TYPES, p)) / np.arange(1, _CELL_TYPES + 1)[:, None]
+    age_slope = rng.laplace(0, 0.08, p) * (rng.random(p) < 0.2)
+    noise = rng.uniform(0.08, 0.25, p)
+    tissues = dict.fromkeys([*source_tissues, *target_tissues])
+    offset = {tissue: rng.normal(0, 0.1, p) for tissue in tissues}
+    probes = [f"cg{number:08d}" for number in np.sort(rng.choice(10**8, p, replace=False))]
+
+    def draw(prefix: str, n: int, altered_share: Mapping[str, float]) -> AnnData:
+        tissue = np.resize(list(altered_share), n)
+        age = rng.uniform(1, 90, n).round(1)
+        biological = transform_age(age) + rng.normal(0, 0.12, n)
+        betas = np.empty((n, p))
+        for name, share in altered_share.items():
+            rows = tissue == name
+            m = rows.sum()
+            altered = rng.random(p) < share
+            signal = np.outer(biological[rows] - 1, age_slope)
+            signal += rng.normal(size=(m, region[-1] + 1))[:, region] * region_loading
+            signal[:, altered] = rng.normal(0, 1.0, altered.sum())
+            signal += rng.normal(size=(m, _CELL_TYPES)) @ cell_loading
+            signal += rng.normal(size=(m, p)) * noise
+            betas[rows] = expit(baseline + offset[name] + signal).round(5)
+        ids = [f"{prefix}{i:04d}" for i in range(1, n + 1)]
+        obs = pd.DataFrame({"age": age, "tissue": tissue}, index=ids)
+        return AnnData(betas, obs=obs, var=pd.DataFrame(index=probes))
+
+    source = draw("S", n_source, dict.fromkeys(source_tissues, 0.0))
+    return source, draw("T", n_target, target_tissues)
