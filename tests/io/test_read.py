@@ -69,6 +69,7 @@ def test_spellings_of_sample_ids(save, ids, sheet, names):
     ("sheet", "message"),
     [
         ("id,age\nx,1\ny,2", "which are 'a', 'b'; 'id' has 'x', 'y'"),
+        ("Sentrix_ID,Sentrix_Position\n2.01869E+11,R01C01", "spreadsheet has rounded"),
         ("id,age\na,1\na,2\nb,3", "duplicate ids.*'a'"),
         ("twin,child,age\na,b,1\nb,a,2", "both 'twin' and 'child'"),
     ],

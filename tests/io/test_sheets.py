@@ -38,6 +38,7 @@ def assert_is_the_sheet(table):
         CLEAN.replace(",", " , ").replace("\n", "\r\n").encode("cp1252"),
         CLEAN.replace("\n", ",,\n\n") + ",,,,\n",
         CLEAN.replace("60,", "60").replace("NA", "-"),
+        CLEAN + "Total,64.5,\n",
         "\ufeffsep=,\n" + CLEAN,
         "Samples of study 7\nExported,2024\nBy,Ann\n\n" + CLEAN,
         "[Header],,\nInvestigator Name,Ann,\nDate,1/2/2024,\n[Data],,\n" + CLEAN,

@@ -146,11 +146,19 @@ def test_interleaved_detection_p_values(read_text, header):
 
 
 def test_columns_beside_the_probes_describe_the_samples(read_text):
-    data = read_text("age,sample,cg01,cg02,tissue\n41,a,0.1,0.2,blood\n7,b,0.3,0.4,liver\n")
+    data = read_text(
+        "age,sample,cg00000001,cg00000002,tissue\n41,a,0.1,0.2,blood\n7,b,0.3,0.4,liver\n"
+    )
     assert data.obs.to_dict("index") == {
         "a": {"age": 41, "tissue": "blood"},
         "b": {"age": 7, "tissue": "liver"},
     }
+
+
+@pytest.mark.parametrize("ids", [["RS1", "CG2", "T3"], ["Pos", "1.1", "Start"]])
+def test_samples_whose_names_look_like_something_else(read_text, ids):
+    data = read_text(f"probe,{','.join(ids)}\ncg00000001,0.1,0.2,0.3\ncg00000002,0.4,0.5,0.6\n")
+    assert data.to_df()["cg00000002"].to_dict() == dict(zip(ids, [0.4, 0.5, 0.6], strict=True))
 
 
 def test_a_single_sample_and_a_single_probe(read_text):

@@ -1,5 +1,6 @@
 """What the text in a table's cell means: a name, a number or a gap."""
 
+import logging
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -10,6 +11,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
+
+logger = logging.getLogger(__name__)
 
 #: Lower-case spellings of a gap in any column.
 MISSING = frozenset({"", "na", "n/a", "n.a.", "nan", "null", "<na>", "#n/a", "#na"})
@@ -23,6 +26,7 @@ _PADDING = " \t\r\n\0\x1a\xa0\u202f\u200b\u200e\u200f\u3000\ufeff"
 _WRAPPED = re.compile(r"""=?"([^"]*)"|'([=+\-@].*)""", re.DOTALL)
 _NUMBER = r"^[+-]?((\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?|inf|infinity)$"
 _THOUSANDS = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
+_SUMMARIES = {"total", "totals", "grandtotal", "sum", "mean", "average"}
 _CODE = re.compile(r"0\d+|\d{16,}")
 _ID_NAME = re.compile(r"(sample|array|sentrix)?(id|name)s?|samples?|idref|geoaccession|rownames")
 
@@ -54,6 +58,13 @@ def squash(name: object) -> str:
 def is_id_name(name: str) -> bool:
     """Tell whether a column's name says that it holds ids."""
     return _ID_NAME.fullmatch(squash(name)) is not None
+
+
+def is_summary(row_name: str) -> bool:
+    """Tell whether a table's last row sums up the others. If so, say that it is left out."""
+    if found := squash(row_name) in _SUMMARIES:
+        logger.warning("Left out the table's last row, '%s', which is a summary.", row_name)
+    return found
 
 
 def is_row_numbers(cells: Iterable[str]) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from wenda_bio.errors import count, examples
-from wenda_bio.io.cells import is_id_name, is_row_numbers, parse_numbers, squash
+from wenda_bio.io.cells import is_id_name, is_row_numbers, is_summary, parse_numbers, squash
 from wenda_bio.io.files import ContentError
 
 Row = list[str]
@@ -113,6 +113,8 @@ def table_from_rows(rows: Sequence[Row]) -> pd.DataFrame:
     position, names = find_header(rows[:HEAD_ROWS])
     body = takewhile(in_section, rows[position + 1 :])
     cells = [fit_row(row, len(names), pad=True) for row in body if any(row) and row != names]
+    if len(cells) > 1 and is_summary(cells[-1][0]):
+        cells.pop()
     return table_from_columns(names, zip(*cells, strict=True) if cells else [()] * len(names))
 
 
@@ -125,6 +127,11 @@ def table_from_columns(names: Iterable[str], columns: Iterable[Sequence[str]]) -
         if name or any(cells):
             table[name or f"column {position}"] = cells
     return pd.DataFrame(table, dtype=object)
+
+
+def given_names(table: pd.DataFrame) -> Row:
+    """Return the header as the file had it: empty where a column was named by position."""
+    return [re.sub(r"^column \d+$", "", name) for name in table]
 
 
 def columns_named(names: Iterable[str], *spellings: str) -> list[str]:

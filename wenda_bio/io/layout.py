@@ -4,15 +4,23 @@ import logging
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from wenda_bio.errors import examples
-from wenda_bio.io.cells import as_text, is_id_name, is_row_numbers, parse_numbers, squash
+from wenda_bio.io.cells import (
+    as_text,
+    is_id_name,
+    is_row_numbers,
+    is_summary,
+    parse_numbers,
+    squash,
+)
 from wenda_bio.io.files import ContentError
-from wenda_bio.io.header import HEAD_ROWS, Row, columns_named, table_from_columns
+from wenda_bio.io.header import HEAD_ROWS, Row, columns_named, given_names, table_from_columns
 from wenda_bio.io.matrix import Matrix, axis, float_type
 from wenda_bio.probes import has_probe_ids, is_probe_id
 
@@ -28,7 +36,6 @@ _ANNOTATION = {
 _DETECTION = re.compile(r"(.*?)[ ._]*det(?:ection)?[ ._]*p(?:[ ._-]?val(?:ue)?s?)?[._\d]*", re.I)
 _BETA = re.compile(r"(.+?)[ ._]+(?:avg[ ._]beta|beta(?:[ ._]?values?)?)", re.I)
 _SIGNAL = re.compile(r".*(signal[ ._][ab]|methylated[ ._]signal|intensity)[._\d]*", re.I)
-_SUMMARY_ROWS = {"total", "totals", "sum", "mean", "average", "grandtotal"}
 
 
 @dataclass
@@ -58,8 +65,11 @@ def find_layout(names: Row, head: Sequence[Row]) -> Layout:
     if not head:
         raise ContentError("the table has a header but no rows. Export it again.")
     cells = np.array(head, dtype=object)
-    probes = is_probe_id(names)
-    if probes.sum() > max(1, len(names) / 2) or (probes.any() and not _probe_columns(cells[:, :9])):
+    probes, with_probes = is_probe_id(names), _probe_columns(cells)
+    # A few samples may be called RS1 or CG2, but none has a name as long as a real probe's.
+    if not with_probes and (
+        has_probe_ids(names) or any(len(n) > 9 for n in compress(names, probes))
+    ):
         others = np.flatnonzero(~probes).tolist()
         id_column = _id_column(names, cells, others)
         others = [j for j in others if j != id_column and names[j]]
@@ -67,51 +77,59 @@ def find_layout(names: Row, head: Sequence[Row]) -> Layout:
             names, id_column, others, {j: names[j] for j in np.flatnonzero(probes).tolist()}
         )
 
-    with_probes = _probe_columns(cells)
     id_column = with_probes[0] if with_probes else _id_column(names, cells, range(len(names)))
+    is_data = not with_probes and not _is_corner(names[0]) and _has_fractions(names)
+    if probes[id_column] or is_data:
+        raise ContentError("the table has no header. Add a first row that names the columns.")
+    annotation, data = _split_annotation(names, cells, id_column, bool(with_probes))
+    layout = _pair_detection(Layout(names, id_column, annotation, {}), data)
+    if not layout.values:
+        raise ContentError(
+            "no column holds plain numbers such as beta values; the first row is "
+            f"{examples(cell[:40] for cell in head[0])}. Give a row or a column for each sample."
+        )
+    if other := [names[j] for j in annotation if names[j] and squash(names[j]) not in _ANNOTATION]:
+        logger.warning("Took these columns as annotation, not as values: %s.", examples(other))
+    return layout
+
+
+def _split_annotation(
+    names: Row, cells: NDArray, id_column: int, rows_are_probes: bool
+) -> tuple[list[int], list[int]]:
+    """Return the annotation and the data columns. One with a fraction in it is always data."""
     numbers, words = parse_numbers(cells.ravel().tolist())
     numbers, words = numbers.reshape(cells.shape), words.reshape(cells.shape)
-    if probes[id_column] or (_has_fractions(parse_numbers(names)[0]) and not _is_corner(names[0])):
-        raise ContentError("the table has no header. Add a first row that names the columns.")
+    fractions = np.count_nonzero(numbers % 1 > 0, axis=0) > 0
     is_text = words.sum(axis=0) > (~np.isnan(numbers)).sum(axis=0)
-    if with_probes and _has_fractions(numbers):  # positions and addresses are not methylation
-        whole = ~(np.abs(numbers - numbers.round()) > 0).any(axis=0)
-        is_text |= whole & (numbers > 100).any(axis=0) & ~(numbers < 0).any(axis=0)
+    if rows_are_probes and fractions.any():  # positions and addresses are not methylation
+        is_text |= (np.isfinite(numbers) & (numbers > 100)).any(axis=0)
 
     annotation, data = [], []
     for j, name in enumerate(names):
         if j == id_column or _SIGNAL.fullmatch(name):
             continue
-        if not name and _has_fractions(numbers[:, j]):
+        if fractions[j] and not name:
             raise ContentError(f"column {j + 1} has values but no name. Name it in the header.")
         counts_rows = j < id_column and is_row_numbers(cells[:, j])
-        if is_text[j] or counts_rows or not name or squash(name) in _ANNOTATION:
+        describes = is_text[j] or counts_rows or not name or squash(name) in _ANNOTATION
+        if describes and not fractions[j]:
             annotation.append(j)
         else:
             data.append(j)
-    layout = _pair_detection(Layout(names, id_column, annotation, {}), data)
-    if not layout.values:
-        found = cells[:, 1:][words[:, 1:]]
-        raise ContentError(
-            "no column holds plain numbers such as beta values"
-            + (f" (one cell reads '{found[-1][:40]}')" if len(found) else "")
-            + ". Give a matrix with a row or a column for each sample."
-        )
-    if other := [names[j] for j in annotation if names[j] and squash(names[j]) not in _ANNOTATION]:
-        logger.info("Took these columns as annotation, not as values: %s.", examples(other))
-    return layout
+    return annotation, data
 
 
 def _is_corner(name: str) -> bool:
     return not name or is_id_name(name)
 
 
-def _has_fractions(numbers: NDArray[np.float64]) -> bool:
-    return bool((np.abs(numbers - numbers.round()) > 0).any())
+def _has_fractions(cells: Row) -> bool:
+    return bool((parse_numbers(cells)[0] % 1 > 0).any())
 
 
 def _probe_columns(cells: NDArray) -> list[int]:
-    maybe = np.flatnonzero(is_probe_id(cells[0]) | is_probe_id(cells[len(cells) // 2]))
+    ends = np.r_[: min(HEAD_ROWS, cells.shape[1] - 1), cells.shape[1] - 1]
+    maybe = ends[is_probe_id(cells[0, ends]) | is_probe_id(cells[len(cells) // 2, ends])]
     return [int(j) for j in maybe if has_probe_ids(cells[:, j])]
 
 
@@ -120,8 +138,7 @@ def _id_column(names: Row, cells: NDArray, candidates: Sequence[int]) -> int:
     usable = [
         j
         for j in [*candidates[:HEAD_ROWS], *candidates[HEAD_ROWS:][-1:]]
-        if any(cells[:, j])
-        and (_is_corner(names[j]) or not _has_fractions(parse_numbers(cells[:, j].tolist())[0]))
+        if any(cells[:, j]) and (_is_corner(names[j]) or not _has_fractions(cells[:, j].tolist()))
     ]
     if not usable:
         raise ContentError("no column holds the rows' ids. Add them as the first column.")
@@ -154,9 +171,10 @@ def _pair_detection(layout: Layout, data: list[int]) -> Layout:
             layout.values = {j: sample or names[j] for j, sample in p_values.items()}
     elif p_values:
         by_name = {sample: j for j, sample in p_values.items()}
+        samples = set(layout.values.values())
         for j, sample in layout.values.items():
             partner = by_name.get(sample, j + 1)
-            if partner not in p_values or p_values[partner] in {*layout.values.values()} - {sample}:
+            if partner not in p_values or (sample not in by_name and p_values[partner] in samples):
                 raise ContentError(
                     f"sample '{sample}' has no detection p-values, but others do. "
                     "Give them for every sample or for none."
@@ -188,8 +206,7 @@ def assemble(layout: Layout, text: Mapping[int, Row], numbers: NDArray[np.floati
     if all(site) and (is_row_numbers(ids[:HEAD_ROWS]) or layout.names[layout.id] in site[0]):
         ids = ["_".join(parts) for parts in zip(*(rows[name] for [name] in site), strict=True)]
     rows = rows.set_axis(axis(ids).index) if len(rows.columns) else axis(ids)
-    if len(ids) > 1 and squash(ids[-1]) in _SUMMARY_ROWS:
-        logger.warning("Left out the table's last row, '%s', which is a summary.", ids[-1])
+    if len(ids) > 1 and is_summary(ids[-1]):
         rows, numbers = rows.iloc[:-1], numbers[:-1]
     width = len(layout.values)
     return Matrix(
@@ -219,4 +236,4 @@ def matrix_from_columns(names: Row, columns: Sequence[NDArray]) -> Matrix:
 
 def matrix_from_table(table: pd.DataFrame) -> Matrix:
     """Build the matrix from a table of text."""
-    return matrix_from_columns(list(table), list(table.to_numpy().T))
+    return matrix_from_columns(given_names(table), list(table.to_numpy().T))

@@ -17,7 +17,7 @@ SAMPLES_BY_FEATURES = "samples_by_features"
 MAX_FLOAT64_CELLS = 2**25
 
 _SCALES = {
-    "beta": r".*beta(s|vals?|values?|matrix|mat|norm|bmiq)?|bvals?|bvalues?",
+    "beta": r".*beta.*|bvals?|bvalues?",
     "m": r"m|mvals?|mvalues?",
 }
 _DETECTION = re.compile(r"det(ection)?(p|pvals?|pvalues?)|detection|pvals?|pvalues?")

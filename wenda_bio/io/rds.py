@@ -46,13 +46,12 @@ def read_r_matrix(path: PathLike, assay: str | None) -> Matrix:
     if assay in objects:
         name, assay = assay, None
     else:
-        name = choose_assay(data, None if _assays(objects[data[0]]) else assay)
+        name = choose_assay(data, None if _assays(objects[data[0]]) or data == [""] else assay)
     if len(objects) > 1:
         logger.info("%s holds several R objects. Read '%s'.", path, name)
     if _assays(objects[name]):
         return _from_container(objects[name], assay)
     matrix = _from_table(objects[name])
-    matrix.scale = matrix.scale or scale_of(name)
     if p_name and p_name != name:
         matrix.detection_p = _aligned(_from_table(objects[p_name]), matrix, p_name)
     return matrix

@@ -174,6 +174,8 @@ def _load(path: PathLike, file_format: str, assay: str | None) -> Matrix:
             from wenda_bio.io.text_matrix import read_text_matrix
 
             matrix = read_text_matrix(path)
+    if assay and file_format not in ("h5ad", "rds", "rdata"):
+        logger.warning("%s holds only one matrix, so the assay '%s' does not apply.", path, assay)
     matrix.format = matrix.format or file_format
     if not matrix.values.size:
         raise ContentError("the matrix holds no values. Export it again.")
@@ -182,7 +184,10 @@ def _load(path: PathLike, file_format: str, assay: str | None) -> Matrix:
 
 def _orientation(matrix: Matrix, stated: str | None, tables: list[pd.DataFrame]) -> str:
     features = {FEATURES_BY_SAMPLES: matrix.rows.index, SAMPLES_BY_FEATURES: matrix.columns.index}
-    by_probes = [key for key, ids in features.items() if has_probe_ids(ids[:: 1 + len(ids) // 999])]
+    some = {key: ids[:: 1 + len(ids) // 999] for key, ids in features.items()}
+    by_probes = [key for key, ids in some.items() if has_probe_ids(ids)]
+    if len(by_probes) == 2:  # samples may be called RS1 or CG2, but real probe ids are longer
+        by_probes = [key for key in by_probes if max(map(len, some[key])) > 9] or by_probes
     if len(by_probes) == 1:
         if stated and stated not in by_probes:
             raise ContentError(
@@ -195,9 +200,9 @@ def _orientation(matrix: Matrix, stated: str | None, tables: list[pd.DataFrame])
         max((len(match.rows) for match in find_matches(tables, ids.tolist())), default=0)
         for ids in features.values()
     )
-    if in_rows and in_rows == in_columns:
+    if in_rows == in_columns and (in_rows or by_probes):
         raise ContentError(
-            "both the rows and the columns match the sample sheet. "
+            "both the rows and the columns could be the samples. "
             "Say which are the samples with --orientation."
         )
     return SAMPLES_BY_FEATURES if in_rows > in_columns else FEATURES_BY_SAMPLES

@@ -91,6 +91,7 @@ class RValue:
             return np.array([_string(item) for item in self.node.value], dtype=object)
         if self.node is not None and self.kind in _NUMERIC:
             values = np.ma.filled(self.node.value.astype(float, copy=False), np.nan)
+            values[np.isnan(values)] = np.nan  # R's NA is a signalling NaN, which NumPy warns of
             if levels := self.slot("levels"):
                 return np.array([None, *levels.array()])[np.nan_to_num(values).astype(int)]
             return values

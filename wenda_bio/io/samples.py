@@ -101,6 +101,11 @@ def match_sheet(tables: Sequence[pd.DataFrame], ids: Sequence[str], matrix: str)
     if not matches:
         table = tables[0]
         column = max(table, key=lambda name: (is_id_name(name), table[name].nunique()))
+        if rounded := [c for c in table.to_numpy().flat if re.fullmatch(r"\d[.,]\d+E\+1\d", c)]:
+            raise ContentError(
+                f"no column holds the sample ids of {matrix}, and a spreadsheet has rounded long "
+                f"ids to '{rounded[0]}'. Format that column as text, and enter them again."
+            )
         raise ContentError(
             f"no column holds the sample ids of {matrix}, which are {examples(ids)}; "
             f"'{column}' has {examples(table[column])}. Add a column with the matrix's ids."

@@ -9,7 +9,7 @@ import pandas as pd
 from wenda_bio.errors import examples
 from wenda_bio.io.cells import is_row_numbers, parse_numbers
 from wenda_bio.io.files import ContentError, PathLike, reading
-from wenda_bio.io.header import columns_named
+from wenda_bio.io.header import columns_named, given_names
 from wenda_bio.io.sheets import load_table
 from wenda_bio.tissues.gtex import gtex_name, tissue_key
 
@@ -18,7 +18,9 @@ Pair = tuple[str, str, str]
 
 _ROUNDING = 0.0051
 _VALUE_NAMES = ("similarity", "rho", "spearman", "correlation", "cor", "r", "value", "sharing")
-_MAP_HEADER = re.compile(r"(?i).*(gtex|name|table|map|match).*|(\w+[ _.]?)?tissues?|to|target")
+_MAP_HEADER = re.compile(
+    r"(?i).*(gtex|name|table|map|match).*|(\w+[ _.]?)?tissues?[ _.]?\d*|to|target"
+)
 
 
 def read_similarity(path: PathLike) -> pd.DataFrame:
@@ -113,18 +115,19 @@ def read_tissue_map(path: PathLike) -> dict[str, list[str]]:
     """
     with reading(path):
         table = load_table(path)
-        notes = columns_named(table, "note", "notes", "comment", "comments")
-        table = table[[n for n in table if n not in notes and not is_row_numbers(table[n])]]
-        if table.shape[1] < 2:
+        table = table[[name for name in table if not is_row_numbers(table[name])]]
+        names, rows = given_names(table), table.to_numpy().tolist()
+        if len(names) < 2 or not table.iloc[:, 1:].to_numpy().any():
             raise ContentError(
                 "a tissue map needs two columns: your name for a tissue, then the table's."
             )
-        names = list(table)
+    if gtex_name(names[1]) or not _MAP_HEADER.fullmatch(names[1]):
+        rows.insert(0, names)
+    else:
+        used = [0, *(j for j, name in enumerate(names) if j and _MAP_HEADER.fullmatch(name))]
         if "gtex" in names[0].lower() and "gtex" not in names[1].lower():
-            table = table[[names[1], names[0], *names[2:]]]
-        rows = table.to_numpy().tolist()
-        if gtex_name(names[1]) or not _MAP_HEADER.fullmatch(names[1]):
-            rows.insert(0, [re.sub(r"^column \d+$", "", name) for name in names])
+            used = [1, 0]
+        rows = [[row[j] for j in used] for row in rows]
     mapping: dict[str, list[str]] = {}
     for name, *cells in rows:
         targets = [part.strip() for cell in cells for part in re.split("[;|]", cell)]

@@ -81,14 +81,16 @@ def match_tissues(
     The user's `mapping` comes first, then the table's own spelling, then everyday names.
     """
     table = list(table_tissues)
-    own = {tissue_key(name): targets for name, targets in (mapping or {}).items()}
+    own: dict[str, list[str]] = {}
+    for name, given in (mapping or {}).items():
+        own.setdefault(tissue_key(name), []).extend([given] if isinstance(given, str) else given)
     matches = {}
     for name in dict.fromkeys(names):
         targets = own.get(tissue_key(str(name)))
         if targets is None:
             matches[name] = _match(str(name), table)
             continue
-        found = {t: _match(t, table) for t in ([targets] if isinstance(targets, str) else targets)}
+        found = {target: _match(target, table) for target in targets}
         if unknown := [target for target, tissues in found.items() if not tissues]:
             raise InputError(
                 f"The tissue map sends '{name}' to {examples(unknown)}, which the similarity "
