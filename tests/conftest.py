@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+import wenda_bio as wb
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25)
 settings.load_profile("seeded")
 
@@ -31,3 +33,31 @@ def run_r():
         return done.stdout
 
     return run
+
+
+@pytest.fixture(scope="session")
+def _cohorts():
+    return wb.simulate_cohorts(80, 30, 120, target_tissues={"lung": 0.0, "brain": 0.2}, seed=1)
+
+
+@pytest.fixture
+def source(_cohorts):
+    return _cohorts[0].copy()
+
+
+@pytest.fixture
+def target(_cohorts):
+    return _cohorts[1].copy()
+
+
+@pytest.fixture(scope="session")
+def expected(_cohorts):
+    """The default method's predictions for `source` and `target` as they come."""
+    return wb.adapt(*_cohorts).obs["predicted"]
+
+
+@pytest.fixture(scope="session")
+def cohort(shared_data):
+    """Read one of the real cohorts by name."""
+    folder = shared_data / "cohorts"
+    return lambda name: wb.read(folder / name / "betas.csv.gz", folder / name / "samples.csv")

@@ -16,7 +16,6 @@ from wenda_bio.core.folds import Neighbours, assign_folds
 from wenda_bio.core.methods import Adapter, Target
 
 
-
 class _Wenda(BaseEstimator):
     _family: str
     _methods: tuple[str, ...]

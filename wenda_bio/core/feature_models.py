@@ -15,7 +15,7 @@ from wenda_bio.core.arrays import FLOAT_TYPES, Floats, Standardised
 from wenda_bio.core.confidence import Residuals, tail_probability
 from wenda_bio.core.solver.kernels import kernel
 from wenda_bio.core.spectrum import Spectrum
-from wenda_bio.core.threads import blas_threads, thread_map
+from wenda_bio.core.threads import thread_limit, thread_map
 
 _GRID_STEP = 0.35  # in log(delta)
 
@@ -48,7 +48,7 @@ class FeatureModels(BaseEstimator):
         source = Standardised(validate_data(self, X, dtype=FLOAT_TYPES, ensure_min_samples=3))
         if not source.sd.any():
             raise ValueError("every feature is constant")
-        with blas_threads(self.threads):
+        with thread_limit(self.threads):
             spectrum = Spectrum.of(source)
         with thread_map(self.threads) as parallel:
             parts = parallel(lambda block: _fit_block(source, spectrum, block), source.blocks())
@@ -70,7 +70,7 @@ class FeatureModels(BaseEstimator):
         source, spectrum = self.source_, self.spectrum_
         target = source.like(validate_data(self, X, dtype=FLOAT_TYPES, reset=False))
         d = spectrum.eigenvalues
-        with blas_threads(self.threads):
+        with thread_limit(self.threads):
             scores = spectrum.scores(source, target)
             squares = scores**2
             outside = _outside(source, spectrum, target.squared_lengths() - squares.sum(axis=1))

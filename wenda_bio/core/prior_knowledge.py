@@ -62,7 +62,7 @@ class PriorKnowledge:
     def evaluate(self, labels: Floats) -> list[Trial]:
         """Score each labelled domain under every choice of three others as the anchors."""
         best = self.best_lambdas(labels, _CHOICE_LABELS)
-        trials = []
+        trials: list[Trial] = []
         for name in labelled_domains(self.target.domains, labels, 1):
             choices = [
                 choice
@@ -91,8 +91,8 @@ class PriorKnowledge:
         line = np.polyfit(
             [self.similarity[a] for a in anchors], np.log([best[a] for a in anchors]), 1
         )
-        # Above the path the model is empty, and far below it the model no longer changes.
-        limits = np.log([self._lambdas[name][-1] / 100, self._lambdas[name][0]])
+        # Far from the path, in either direction, the model no longer changes.
+        limits = np.log([self._lambdas[name][-1] / 100, self._lambdas[name][0] * 100])
         return float(np.exp(np.clip(np.polyval(line, self.similarity[name]), *limits)))
 
     def _predictions(self, name: str, lambdas: Floats) -> Floats:

@@ -30,12 +30,17 @@ def _cores() -> int:
 
 @cache
 def _controller() -> ThreadpoolController:
+    # The controller sees only the libraries that are loaded already.
+    import scipy.linalg  # noqa: F401
+    import sklearn.neighbors  # noqa: F401
+
     return ThreadpoolController()
 
 
 @contextmanager
-def blas_threads(threads: int | None) -> Iterator[None]:
-    with _controller().limit(limits=thread_count(threads), user_api="blas"):
+def thread_limit(threads: int | None) -> Iterator[None]:
+    """Hold BLAS and OpenMP to the budget."""
+    with _controller().limit(limits=thread_count(threads)):
         yield
 
 
@@ -47,5 +52,5 @@ def serial_map(function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any
 def thread_map(threads: int | None) -> Iterator[Map]:
     """Yield a parallel ``map``. BLAS has one thread meanwhile, so that the two do not compete."""
     threads = thread_count(threads)
-    with blas_threads(1), ThreadPoolExecutor(threads) as pool:
+    with thread_limit(1), ThreadPoolExecutor(threads) as pool:
         yield serial_map if threads == 1 else lambda f, items: list(pool.map(f, items))

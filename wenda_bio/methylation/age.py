@@ -16,3 +16,11 @@ def inverse_transform_age(score: ArrayLike) -> NDArray[np.float64]:
     """Map a clock's score back to years."""
     score = np.asarray(score, dtype=np.float64)
     return (ADULT_AGE + 1) * np.where(score <= 0, np.exp(np.minimum(score, 0)), score + 1) - 1
+
+
+def _unchanged(values: ArrayLike) -> NDArray[np.float64]:
+    return np.asarray(values, dtype=np.float64)
+
+
+TO_SCORE = {"horvath": transform_age, "none": _unchanged}
+FROM_SCORE = {"horvath": inverse_transform_age, "none": _unchanged}

@@ -1,0 +1,15 @@
+"""The values and defaults of options, apart from any numerical code so that help can list them."""
+
+from typing import Literal
+
+Method = Literal["wenda-cv", "wenda-pn", "wenda-mar", "en", "en-ls"]
+Marginal = Literal["ecdf", "kl"]
+Transform = Literal["horvath", "none"]
+EngineName = Literal["fast", "reference"]
+Scale = Literal["beta", "percent", "m", "none"]
+Impute = Literal["mean", "neighbours"]
+Orientation = Literal["features_by_samples", "samples_by_features"]
+
+DEFAULT_METHOD: Method = "wenda-cv"
+DETECTION_THRESHOLD = 0.01
+MAX_ABSENT = 0.1

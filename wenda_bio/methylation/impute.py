@@ -1,0 +1,48 @@
+"""Fill gaps from the source and the sample itself, and never from other target samples."""
+
+import numpy as np
+from sklearn.neighbors import NearestNeighbors
+
+from wenda_bio.core.arrays import Floats, Ints, feature_blocks
+
+MOSTLY_MISSING = 0.5
+"""A probe or sample that lacks more than this share of its values is not filled."""
+
+N_NEIGHBOURS = 10
+
+
+def probe_means(X: Floats) -> Floats:
+    """Average each probe over the samples that have it."""
+    blocks = feature_blocks(X.shape[1], len(X))
+    return np.concatenate([np.nanmean(X[:, block], axis=0, dtype=float) for block in blocks])
+
+
+def nearest_probes(source: Floats, means: Floats, probes: Ints) -> Ints:
+    """Find, for each of ``probes``, the others whose values over the source are closest."""
+    profiles = fill(source, means).T
+    k = min(N_NEIGHBOURS + 1, len(profiles))
+    if not len(probes):
+        return np.empty((0, k - 1), np.intp)
+    found = NearestNeighbors(algorithm="brute").fit(profiles).kneighbors(profiles[probes], k)[1]
+    itself_last = np.argsort(found == probes[:, None], axis=1, kind="stable")
+    return np.take_along_axis(found, itself_last, axis=1)[:, :-1]
+
+
+def fill(X: Floats, means: Floats, neighbours: Ints | None = None) -> Floats:
+    """Return the first ``len(means)`` columns of X without gaps; X itself if it has none.
+
+    A gap takes the mean of the sample's own values at the probe's ``neighbours`` (a row of column
+    numbers for each probe). Without neighbours, or if all are missing too, it takes ``means``.
+    """
+    out = X[:, : len(means)]
+    gapped = [i for i, row in enumerate(out) if np.isnan(row).any()]
+    if gapped:
+        out = out.copy()
+    for i in gapped:
+        gaps = np.flatnonzero(np.isnan(out[i]))
+        out[i, gaps] = means[gaps]
+        if neighbours is not None:
+            nearby = X[i, neighbours[gaps]]
+            seen = ~np.isnan(nearby).all(axis=1)
+            out[i, gaps[seen]] = np.nanmean(nearby[seen], axis=1, dtype=float)
+    return out

@@ -1,0 +1,45 @@
+"""Tell betas, percentages and M-values apart, and turn them all into betas."""
+
+import warnings
+
+import numpy as np
+from scipy.special import expit
+
+from wenda_bio.core.arrays import Floats
+
+SCALE_NAMES = {"beta": "betas", "percent": "percentages", "m": "M-values"}
+# Normalisation leaves betas a little outside 0 to 1. M-values are infinite at both ends.
+LIMITS = {"beta": (-0.25, 1.25), "percent": (-25.0, 125.0), "m": (-60.0, 60.0)}
+
+_SAMPLED_PROBES = 5000
+
+
+def possible_scales(X: Floats) -> list[str]:
+    """List the scales that the bulk of a samples x probes matrix fits: none, one or several."""
+    X = X[:, :: X.shape[1] // _SAMPLED_PROBES + 1]
+    values = X[np.isfinite(X)]
+    if not values.size:
+        return []
+    low, bottom, top, high = np.quantile(values, [0.01, 0.1, 0.9, 0.99])
+    if low > -0.1 and high < 1.1:
+        return ["beta"]
+    if low > -10 and high < 110 and top > 20:
+        return ["percent"]
+    if low < -20 or high > 25 or _is_centred(X):
+        return ["percent"] if low > -10 and high < 110 and high > 25 else []
+    if bottom < -0.1:
+        return ["m"]
+    return ["beta"] if low > -0.25 and top < 1.1 else ["percent", "m"]
+
+
+def _is_centred(X: Floats) -> bool:
+    """Whether every probe has a mean of about 0, as z-scores and residuals do."""
+    with warnings.catch_warnings(action="ignore"):
+        return len(X) > 1 and bool(np.nanmedian(abs(np.nanmean(X, 0)) / np.nanstd(X, 0)) < 0.05)
+
+
+def to_betas(X: Floats, scale: str) -> Floats:
+    """Convert from ``scale``; any other than ``percent`` and ``m`` is left as it is."""
+    if scale == "m":
+        return expit(X * np.log(2))
+    return X / 100 if scale == "percent" else X

@@ -1,0 +1,1 @@
+"""From AnnData to AnnData: prepare, align, fit, predict and annotate."""

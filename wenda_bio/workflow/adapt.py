@@ -1,0 +1,280 @@
+"""The main job: adapt a clock from a source to each domain of a target."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+
+from wenda_bio import choices
+from wenda_bio.core.arrays import Bools, Ints, Standardised
+from wenda_bio.core.confidence import FULL_TRUST
+from wenda_bio.core.engine import Engine
+from wenda_bio.core.folds import Neighbours, assign_folds
+from wenda_bio.core.methods import Adapter, Progress, Target, no_progress
+from wenda_bio.core.threads import thread_limit
+from wenda_bio.errors import InputError, count, examples
+from wenda_bio.io.reference import REFERENCE_KEY, is_reference
+from wenda_bio.io.sheets import column_key
+from wenda_bio.methylation.age import FROM_SCORE
+from wenda_bio.results import RESULT_KEY, clocks
+from wenda_bio.workflow import columns
+from wenda_bio.workflow.align import Aligned, align
+from wenda_bio.workflow.anchors import read_anchors
+from wenda_bio.workflow.annotate import LabelScale, annotate_models, with_columns
+from wenda_bio.workflow.evaluation import known_labels, summarise, with_evaluation
+from wenda_bio.workflow.notes import Notes
+from wenda_bio.workflow.options import check_options
+from wenda_bio.workflow.scoring import apply_clock, inputs_of
+from wenda_bio.workflow.similarity import TissueMap, fit_prior_knowledge, similarities
+from wenda_bio.workflow.source import Source, prepare_source, stored_feature_models
+from wenda_bio.workflow.study import Study
+
+
+def adapt(
+    source: Source,
+    target: AnnData,
+    *,
+    label: str | None = None,
+    domain: str | None = None,
+    group: str | None = None,
+    method: choices.Method = choices.DEFAULT_METHOD,
+    k: float = 3,
+    marginal: choices.Marginal = "ecdf",
+    transform: choices.Transform | None = None,
+    similarity: pd.DataFrame | None = None,
+    tissue_map: TissueMap | None = None,
+    anchors: str | None = None,
+    scale: choices.Scale | None = None,
+    impute: choices.Impute | None = None,
+    manifest: pd.Series | None = None,
+    detection_threshold: float = choices.DETECTION_THRESHOLD,
+    folds: int = 10,
+    engine: choices.EngineName = "fast",
+    threads: int | None = None,
+    seed: int = 0,
+    progress: Progress = no_progress,
+) -> AnnData:
+    """Fit one clock per target domain, and predict the label of every target sample.
+
+    Parameters
+    ----------
+    source
+        Labelled samples x features; a list of such studies; or a reference.
+    target
+        The samples to predict. Their labels, if any, only add evaluation columns.
+    label
+        The column of ``obs`` to predict. By default ``age``, or what the reference was fitted for.
+    domain
+        The target's column of domains. By default ``tissue`` if there is one; ``"none"`` pools all.
+    group
+        The source's column of donors, whose samples share a fold. By default a column named like
+        ``donor`` or ``subject``; ``"none"`` for none. Near-identical samples always share a fold.
+    method
+        ``"wenda-cv"``, ``"wenda-pn"``, ``"wenda-mar"``, ``"en"`` or ``"en-ls"``.
+    k
+        The exponent of the weights, ``(1 - confidence)^k``.
+    marginal
+        The score of ``wenda-mar``: ``"ecdf"`` or ``"kl"``.
+    transform
+        ``"horvath"`` or ``"none"``. By default the first for methylation with an age label.
+    similarity, tissue_map
+        For ``wenda-pn``: from :func:`read_similarity`, and your own names' matches in that table.
+    anchors
+        The target's column of labels that the method may use, empty for the other samples.
+    scale
+        ``"beta"``, ``"percent"`` or ``"m"``, for a matrix whose values do not tell; ``"none"``
+        uses both sides as they are.
+    impute
+        Fill gaps with the source's ``"mean"`` (the default), or from the nearest probes,
+        ``"neighbours"``.
+    manifest
+        Chromosomes by probe id, as from :func:`read_manifest`, to drop the sex chromosomes.
+    detection_threshold
+        A value whose ``layers["detection_p"]`` is larger counts as a gap.
+    folds, seed
+        The number of cross-validation folds, and the seed that deals them.
+    engine
+        ``"fast"``, or ``"reference"`` for the published recipe on GPy and glmnet.
+    threads
+        By default, all available cores.
+    progress
+        Called with a stage's name, its steps done and its steps in all.
+
+    Returns
+    -------
+    A copy of the target, with the slots that ``docs/outputs.md`` describes. Among them:
+
+    ``obs["predicted"]`` : float
+        In the label's unit; NaN for a sample that is mostly missing.
+    ``varm["confidence"]``, ``varm["weight"]``, ``varm["coefficient"]`` : float
+        Features x domains.
+    ``uns["wenda"]`` : dict
+        The run's record, with a summary of each domain under ``"domains"``.
+
+    Raises
+    ------
+    InputError
+        For bad input, with the cause and the fix.
+    """
+    parameters = {name: value for name, value in locals().items() if name in _RECORDED}
+    check_options(parameters)
+    engine_class = _engine_class(engine)
+    if method != "wenda-pn" and (anchors or similarity is not None or tissue_map):
+        raise InputError("--anchors, --similarity and --tissue-map are for --method wenda-pn.")
+
+    reference = source if is_reference(source) else prepare_source(
+        source, label=label or "age", group=group, transform=transform, scale=scale,
+        impute=impute or "mean", manifest=manifest, detection_threshold=detection_threshold,
+        tissue=domain,
+    )  # fmt: skip
+    assert isinstance(reference, AnnData)
+    stored = reference.uns[REFERENCE_KEY]
+    if reference is source:
+        _check_against_reference(stored, parameters)
+    parameters |= {name: stored[name] for name in ("label", "transform", "impute")}
+    notes = Notes(stored["notes"])
+
+    study = Study(
+        target, "target", notes, scale="none" if stored["scale"] == "none" else scale,
+        manifest=manifest, detection_threshold=detection_threshold,
+    )  # fmt: skip
+    obs = study.data.obs
+    parameters["domain"] = columns.domain_column(obs, domain, study.sheet)
+    domain_of = columns.domains_of(obs, parameters["domain"])
+    observed = known_labels(study, stored["label"], stored["transform"], notes)
+    anchor_labels = read_anchors(study, anchors, stored["label"], stored["transform"])
+    aligned = align(reference, study, domain_of, stored["impute"], notes)
+    # Sorted by name and id, so that not even rounding depends on the order of the rows.
+    by_id = obs.index.argsort()
+    domains = {name: by_id[domain_of[by_id] == name] for name in sorted(set(domain_of))}
+    labels = LabelScale.of(reference.obs["label"].to_numpy(), stored["transform"])
+
+    with thread_limit(threads):
+        y = labels.to_response(reference.obs["label"].to_numpy())
+        fold_of, in_source = _folds_and_overlap(reference, aligned, y, folds, seed)
+        evidence = ~np.isnan(aligned.raw_target) & ~(aligned.failed | in_source)[:, None]
+        _note_evidence(obs.index, reference.obs_names, in_source, evidence, domains, method, notes)
+        solver = engine_class(aligned.source, y, fold_of, threads=threads)
+        if "spectrum" in stored and not len(aligned.dropped):
+            solver.feature_models = stored_feature_models(reference, aligned.source, threads)
+        adapter = Adapter(solver, Target(aligned.target, evidence, domains), progress)
+
+        extras = {}
+        if method == "wenda-pn":
+            tissues = columns.domains_of(obs, columns.tissue_column(obs, parameters["domain"]))
+            closeness = similarities(
+                similarity, tissue_map, list(columns.categories(reference.obs["tissue"])), tissues,
+                domains, anchor_labels, notes,
+            )  # fmt: skip
+            anchor_labels[aligned.failed] = np.nan
+            fits, extras["evaluation"] = fit_prior_knowledge(
+                adapter, k, closeness, labels.to_label, anchor_labels, observed
+            )
+        else:
+            fits = adapter.fit(method, k, marginal)
+        result = annotate_models(
+            reference, study, aligned, fits, solver.labelled, labels, parameters
+        )
+
+    record = result.uns[RESULT_KEY]
+    if method == "wenda-pn":
+        record["domains"]["similarity"] = pd.Series(closeness)
+    if stopped := [name for name, fit in fits.items() if not fit.converged]:
+        notes.add(f"The solver stopped short of its tolerance for {examples(stopped)}.")
+    if empty := [name for name, fit in fits.items() if not fit.coef.any()]:
+        notes.add(f"The clock for {examples(empty)} uses no probe, so all its predictions are equal.")
+    table = with_evaluation(_predictions(result, aligned, domain_of), observed)
+    result.obs = with_columns(result.obs, dict(table.items()))
+    record["domains"] = record["domains"].join(summarise(table))
+    record |= extras | {"prediction_columns": list(table), "notes": list(notes)}
+    return result
+
+
+_RECORDED = (
+    *("label", "domain", "group", "method", "k", "marginal", "transform", "anchors", "scale"),
+    *("impute", "detection_threshold", "folds", "engine", "threads", "seed"),
+)
+
+
+def _engine_class(name: str) -> type[Engine]:
+    if name == "reference":
+        from wenda_bio.reference.engine import ReferenceEngine
+
+        return ReferenceEngine
+    return Engine
+
+
+def _check_against_reference(stored: Mapping[str, str], parameters: Mapping[str, object]) -> None:
+    for name in ("label", "transform", "impute", "group"):
+        given = parameters[name]
+        if given is not None and column_key(given) != column_key(stored.get(name, "")):
+            raise InputError(
+                f"The reference was not fitted with --{name} {given}. "
+                "Leave that option out, or fit a new reference with it."
+            )
+
+
+def _folds_and_overlap(
+    reference: AnnData, aligned: Aligned, y: np.ndarray, n_folds: int, seed: int
+) -> tuple[Ints, Bools]:
+    """Deal the source into folds, and find the target samples that are also in it."""
+    source = Standardised(aligned.source)
+    neighbours = Neighbours(source)
+    donors = columns.categories(reference.obs["donor"])
+    codes = np.where(donors == "", -1 - np.arange(len(donors)), pd.factorize(donors)[0])
+    groups = neighbours.groups(codes)
+    n_labelled, n_groups = np.isfinite(y).sum(), len(np.unique(groups[np.isfinite(y)]))
+    if n_groups < n_folds:
+        related = f" from {count(n_groups, 'donor')}" if n_groups < n_labelled else ""
+        raise InputError(
+            f"{reference.uns[REFERENCE_KEY]['name']} has {count(n_labelled, 'labelled sample')}"
+            f"{related}: too few samples for {n_folds} folds. Add samples, or lower --folds."
+        )
+    in_source = neighbours.contains(aligned.target) & ~aligned.failed
+    return assign_folds(source, y, groups, n_folds, seed), in_source
+
+
+def _note_evidence(
+    samples: pd.Index,
+    source_samples: pd.Index,
+    in_source: Bools,
+    evidence: Bools,
+    domains: Mapping[str, Ints],
+    method: str,
+    notes: Notes,
+) -> None:
+    if in_source.any():
+        notes.add(
+            f"Found {count(in_source.sum(), 'target sample')} also in the source "
+            f"({examples(samples[in_source])}). The clock was trained on them, so their errors "
+            "look smaller than they are, and they do not count toward the confidences."
+        )
+    if (namesakes := samples.isin(source_samples) & ~in_source).any():
+        notes.add(
+            f"The ids of {count(namesakes.sum(), 'target sample')} are also in the source, with "
+            "other values. If they are the same people, their errors look smaller than they are.",
+            source_ids=samples[namesakes],
+        )
+    for name, rows in domains.items():
+        size = int(evidence[rows].any(axis=1).sum())
+        if size < FULL_TRUST and method.startswith("wenda"):
+            notes.add(
+                f"Domain '{name}' has {count(size, 'usable sample')}, too few for reliable "
+                f"confidences, so it falls back {'toward' if size > 1 else 'to'} the plain elastic "
+                f"net (en). Full adaptation needs {FULL_TRUST}."
+            )
+
+
+def _predictions(result: AnnData, aligned: Aligned, domain_of: np.ndarray) -> pd.DataFrame:
+    table = pd.DataFrame(
+        {"domain": domain_of, "predicted": np.nan, "filled": 0.0}, result.obs_names
+    )
+    for name, clock in clocks(result).items():
+        rows = domain_of == name
+        inputs = aligned.features.get_indexer(inputs_of(clock))
+        scores = apply_clock(clock, aligned.raw_target[np.ix_(rows, inputs)])
+        table.loc[rows, "predicted"] = FROM_SCORE[clock.transform](scores.score)
+        table.loc[rows, "filled"] = scores.filled
+    table.loc[aligned.failed, "predicted"] = np.nan
+    return table

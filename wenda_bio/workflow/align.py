@@ -1,0 +1,144 @@
+"""Bring a prepared source and a target onto the same probes, with no gaps."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+from numpy.typing import NDArray
+
+from wenda_bio.core.arrays import Bools, Floats
+from wenda_bio.core.confidence import FULL_TRUST
+from wenda_bio.errors import InputError, count, examples
+from wenda_bio.io.reference import REFERENCE_KEY
+from wenda_bio.methylation.impute import fill, probe_means
+from wenda_bio.probes import has_probe_ids
+from wenda_bio.workflow.gaps import mostly_missing
+from wenda_bio.workflow.notes import Notes
+from wenda_bio.workflow.source import gap_neighbours
+from wenda_bio.workflow.study import Study
+
+MIN_SHARED = 20
+
+
+@dataclass(frozen=True)
+class Aligned:
+    """Both sides on ``features``. The matrices named ``raw`` still have their gaps."""
+
+    features: pd.Index
+    means: Floats
+    source: Floats
+    raw_source: Floats
+    target: Floats
+    raw_target: Floats
+    failed: Bools
+    """The target samples that are mostly missing."""
+    dropped: pd.Series
+    """For each feature of the source that is not used, why."""
+
+
+def align(
+    reference: AnnData, target: Study, domains: NDArray[np.object_], impute: str, notes: Notes
+) -> Aligned:
+    record, known = reference.uns[REFERENCE_KEY], reference.var_names
+    reasons = pd.Series("absent from target", index=known, dtype=object)
+    excluded = pd.Series(target.excluded, target.feature).groupby(level=0).max()
+    reasons.update(excluded)
+    shared = known[reasons == ""]
+    needed = min(MIN_SHARED, len(known))
+    if len(shared) < needed:
+        raise InputError(
+            f"{record['name']} and {target.name} share {count(len(shared), 'probe')}, and at least "
+            f"{needed} are needed. The source has {examples(known[:3])}; the target has "
+            f"{examples(target.data.var_names[:3])}. {likely_cause(known, target)}"
+        )
+
+    values = target.values(shared)
+    gaps = np.isnan(values)
+    failed, sparse = mostly_missing(gaps)
+    for name in pd.unique(domains):
+        rows = (domains == name) & ~failed
+        if rows.sum() >= FULL_TRUST:
+            sparse |= gaps[rows].mean(axis=0) > 0.5
+    reasons[shared[sparse]] = "mostly missing in target"
+    if failed.all() or np.count_nonzero(~sparse) < needed:
+        raise InputError(
+            f"{target.name} has too few values at the probes of the source: most are NA."
+        )
+    features, raw_target = shared[~sparse], values[:, ~sparse] if sparse.any() else values
+    used = (reasons == "").to_numpy()
+    raw_source = reference.X if used.all() else reference.X.compress(used, axis=1)
+
+    means = probe_means(raw_source)
+    neighbours = gap_neighbours(impute, raw_source, means, raw_target)
+    aligned = Aligned(
+        features,
+        means,
+        fill(raw_source, means, neighbours),
+        raw_source,
+        fill(raw_target, means, neighbours),
+        raw_target,
+        failed,
+        reasons[~used],
+    )
+    if {target.scale, *record["input_scales"]} != {"beta"} and target.is_methylation:
+        _check_same_scale(aligned, record["name"], target)
+    _note_changes(aligned, target, impute, notes)
+    return aligned
+
+
+def likely_cause(wanted: pd.Index, target: Study) -> str:
+    """Guess why a target lacks the ``wanted`` features."""
+    ids = target.data.var_names
+    if target.data.obs_names.isin(wanted).any():
+        return "The target's samples and features are swapped: set --orientation."
+    if ids.str.fullmatch(r"\d+").all():
+        return (
+            "The target has row numbers in place of ids. Export it with its ids: "
+            "in RnBeads, meth(x, row.names = TRUE)."
+        )
+    if has_probe_ids(wanted) != target.is_methylation:
+        return (
+            "Only one side has probe ids: check that the file's first column holds them, unchanged."
+        )
+    if (
+        target.is_methylation
+        and wanted.str.startswith("chr").any() != ids.str.startswith("chr").any()
+    ):
+        return "One side names array probes and the other sequenced sites: map one onto the other."
+    return "They may come from different arrays or species, or have been cut to different subsets."
+
+
+def _check_same_scale(aligned: Aligned, source_name: str, target: Study) -> None:
+    """In any two tissues, most probes have much the same level. If not, a scale was mistaken."""
+    theirs = aligned.target[~aligned.failed].mean(axis=0)
+    spread = aligned.source[:, :5000].std()
+    if np.median(np.abs(theirs - aligned.means)) > (0.3 if target.scale != "none" else 2 * spread):
+        raise InputError(
+            f"{source_name} and {target.name} cannot be brought to one scale: their probes' "
+            "levels are far apart. Give both as betas."
+        )
+
+
+def _note_changes(aligned: Aligned, target: Study, impute: str, notes: Notes) -> None:
+    if len(aligned.dropped):
+        reasons = ", ".join(f"{n:,} {why}" for why, n in aligned.dropped.value_counts().items())
+        notes.add(f"Fitted on {count(len(aligned.features), 'shared probe')}; left out {reasons}.")
+    if target.n_failed:
+        notes.add(
+            f"Treated {count(target.n_failed, 'target value')} that failed detection as gaps."
+        )
+    rule = "the source's means" if impute == "mean" else "the nearest probes"
+    for side, values in (
+        ("source", aligned.raw_source),
+        ("target", aligned.raw_target[~aligned.failed]),
+    ):
+        if gaps := int(np.isnan(values).sum()):
+            notes.add(
+                f"Filled {count(gaps, 'gap')} in the {side} ({gaps / values.size:.1%}) from {rule}."
+            )
+    if aligned.failed.any():
+        notes.add(
+            f"No prediction for {count(aligned.failed.sum(), 'target sample')} with most values "
+            f"missing: {examples(target.data.obs_names[aligned.failed])}."
+        )

@@ -1,0 +1,29 @@
+"""Describe a matrix as it was read."""
+
+from typing import Any
+
+import numpy as np
+from anndata import AnnData
+
+from wenda_bio.methylation.scale import possible_scales
+from wenda_bio.probes import has_probe_ids
+
+
+def summarise_matrix(data: AnnData) -> dict[str, Any]:
+    """Give the facts that ``wenda-bio inspect`` prints. Data without probe ids has no scale."""
+    record, scale = data.uns["input"], "none"
+    if has_probe_ids(data.var_names):
+        possible = possible_scales(data.X)
+        fallback = record.get("scale", "ambiguous" if possible else "unknown")
+        scale = possible[0] if len(possible) == 1 else fallback
+    return {
+        "format": record["format"],
+        "orientation": record["orientation"],
+        "scale": scale,
+        "n_samples": data.n_obs,
+        "n_features": data.n_vars,
+        "n_missing": int(sum(np.count_nonzero(np.isnan(row)) for row in data.X)),
+        "first_samples": list(data.obs_names[:3]),
+        "first_features": list(data.var_names[:3]),
+        "sample_columns": list(data.obs.columns),
+    }
