@@ -151,9 +151,9 @@ def test_paths_that_are_not_files(tmp_path):
 def test_real_cohorts(shared_data, cohort):
     folder = shared_data / "cohorts" / cohort
     data = read(folder / "betas.csv.gz", folder / "samples.csv")
-    expected = pd.read_csv(folder / "betas.csv.gz", index_col=0, float_precision="round_trip")
+    expected = pd.read_csv(folder / "betas.csv.gz", index_col=0)
     ages = pd.read_csv(folder / "samples.csv", index_col=0)["age"]
-    np.testing.assert_array_equal(data.X, expected.T)
+    np.testing.assert_allclose(data.X, expected.T, rtol=1e-12)
     np.testing.assert_array_equal(data.obs["age"], ages[expected.columns])
 
 

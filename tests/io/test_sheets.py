@@ -99,6 +99,13 @@ def test_bad_tables(table_of, content, message):
         table_of(content)
 
 
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize("name", ["S 1", "S 1 2", "S 1 2 3"])
+def test_spaces_in_cells_do_not_separate(table_of, separator, name):
+    table = table_of(f"sample id,age\n{name},45\n{name}0,50\n".replace(",", separator))
+    assert table.to_dict("list") == {"sample id": [name, f"{name}0"], "age": [45, 50]}
+
+
 def test_find_column():
     assert find_column(["id", " Age "], "AGE") == " Age "
     assert find_column(["id"], "age") is None

@@ -11,7 +11,7 @@ from wenda_bio.io.cells import clean
 from wenda_bio.io.files import PathLike, open_text
 from wenda_bio.io.header import HEAD_ROWS, Row, table_from_rows
 
-_SPACED_NUMBERS = re.compile(r"\S+( +(-?\d+([.,]\d+)?(e[+-]?\d+)?|NA)){2,}\s*")
+_SPACED_NUMBERS = re.compile(r'("[^"]*"|[^\s,;]+)( +(-?[\d.,]+(e[+-]?\d+)?|NA)){2}\s')
 _QUOTED_WORDS = re.compile(r'"[^"]*"( +("[^"]*"|[^\s",;]+))+\s*')
 
 
@@ -23,17 +23,17 @@ def split(lines: Iterable[str], separator: str) -> Iterator[Row]:
 def find_separator(lines: Sequence[str]) -> str:
     """Return the separator that gives the most lines one width. A space is the last resort."""
     lines = [line for line in lines[:HEAD_ROWS] if line.strip()]
-    if lines and _SPACED_NUMBERS.fullmatch(lines[-1][:4096].rpartition(" ")[0] + " 0"):
-        return " "
     fits = {separator: _even_rows(lines, separator) for separator in "\t;,|"}
     best = max(fits, key=fits.__getitem__)
-    if 3 * fits[best] > len(lines):
-        return best
-    spaced = any(map(_QUOTED_WORDS.fullmatch, lines[:3])) or _even_rows(lines, " ") > len(lines) / 2
-    return " " if spaced else best
+    if 3 * fits[best] <= len(lines):
+        quoted = any(map(_QUOTED_WORDS.fullmatch, lines[:3]))
+        return " " if quoted or 2 * _even_rows(lines, " ") > len(lines) else best
+    decimal_commas = best == "," and _SPACED_NUMBERS.match(lines[-1] + "\n")
+    return " " if decimal_commas and _even_rows(lines, " ") > fits[best] else best
 
 
 def _even_rows(lines: Sequence[str], separator: str) -> int:
+    lines = [line for line in lines if separator in line]
     try:
         widths = [len(row) for row in split(lines, separator) if len(row) > 1]
     except csv.Error:  # one endless cell

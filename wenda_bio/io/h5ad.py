@@ -1,5 +1,6 @@
 """Read and write AnnData's h5ad files."""
 
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -67,7 +68,7 @@ def _dense(element: Any) -> NDArray[np.floating]:
 
 def write_h5ad(data: AnnData, path: PathLike) -> None:
     """Write h5ad with plain strings, which every reader can load. `data` is left as it is."""
-    with pd.option_context("future.infer_string", False):
+    with warnings.catch_warnings(action="ignore"), pd.option_context("future.infer_string", False):
         slots = ("uns", "obsm", "varm", "obsp", "varp", "layers")
         plain = AnnData(
             data.X,

@@ -58,7 +58,11 @@ def _header_position(rows: Sequence[Row]) -> int:
     wide = [i for i in filled if i >= top and 2 * size(i) > fullest] or list(filled)
     if numbers is None:
         return max(wide[:3], key=lambda i: min(size(i), 2))
-    return max((i for i in wide if i < numbers), key=size, default=numbers)
+    return max(
+        (i for i in wide if i < numbers or (i == numbers and is_id_name(rows[i][0]))),
+        key=lambda i: (size(i), is_id_name(rows[i][0])),
+        default=numbers,
+    )
 
 
 def _is_blank(row: Row) -> bool:

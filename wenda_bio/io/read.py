@@ -125,6 +125,7 @@ def _read_study(
             matrix = matrix.transposed()
         _check_ids(matrix.rows.index, "sample")
         _check_ids(matrix.columns.index, "feature")
+        _check_no_label(matrix.columns.index)
         record: dict[str, Any] = {
             "file": Path(path).name,
             "sha256": checksum.result(),
@@ -218,6 +219,13 @@ def _check_ids(ids: pd.Index, noun: str) -> None:
             f"there are duplicate {noun} ids: {examples(ids[ids.duplicated()].unique())}. "
             "Keep one of each, or rename them."
         )
+
+
+def _check_no_label(features: pd.Index) -> None:
+    """Ages that were pasted in among the probes would predict themselves."""
+    for name in ("age", "Age", "AGE"):
+        if name in features and has_probe_ids(features):
+            raise ContentError(f"'{name}' is listed among the probes. Move it to a sample sheet.")
 
 
 def _var(features: pd.DataFrame) -> pd.DataFrame:

@@ -24,9 +24,9 @@ from wenda_bio.io.header import HEAD_ROWS, Row, find_header, fit_row
 from wenda_bio.io.layout import Layout, assemble, find_layout, parse_values
 from wenda_bio.io.matrix import Matrix, float_type
 
-BLOCK_SIZE = 1 << 21
+BLOCK_SIZE = 1 << 22
 #: A file of no more blocks than this is read sooner than the scanner is loaded.
-SMALL_FILE_BLOCKS = 2
+SMALL_FILE_BLOCKS = 1
 _MAX_THREADS = 4
 
 #: The text columns and the numbers of some rows.
@@ -64,11 +64,14 @@ def parse_matrix(head: list[str], blocks: Iterable[str], separator: str) -> Matr
     parser = _Parser(layout, separator, "," if comma and separator != "," else ".")
     lines = iter(head)
     deque(islice(split(lines, separator), position + 1), maxlen=0)  # skip past the header
+    blocks = iter(blocks)
+    first = list(islice(blocks, SMALL_FILE_BLOCKS + 1))
+    parse = parser.parse if len(first) > SMALL_FILE_BLOCKS else parser.tolerantly
 
     text: dict[int, Row] = {j: [] for j in layout.text}
     # A bytearray grows in place, so the matrix is never in memory twice.
     buffer, dtype = bytearray(), float_type(0)
-    for labels, numbers in _in_threads(parser.parse, chain(["".join(lines)], blocks)):
+    for labels, numbers in _in_threads(parse, chain(["".join(lines)], first, blocks)):
         for column, cells in zip(text.values(), labels, strict=True):
             column += cells
         if dtype != (needed := float_type(len(text[layout.id]) * len(layout.values))):
@@ -83,14 +86,14 @@ def _to_float32(doubles: bytearray) -> bytearray:
     return singles
 
 
-def _in_threads(parse: Callable[[int, str], Block], blocks: Iterable[str]) -> Iterator[Block]:
+def _in_threads(parse: Callable[[str], Block], blocks: Iterable[str]) -> Iterator[Block]:
     """Map in order, reading only a few blocks ahead."""
     threads = min(pa.cpu_count(), _MAX_THREADS)
     pending: deque[Future[Block]] = deque()
     with ThreadPoolExecutor(threads) as pool:
-        for number, block in enumerate(blocks):
-            pending.append(pool.submit(parse, number, block))
-            if len(pending) > 2 * threads:
+        for block in blocks:
+            pending.append(pool.submit(parse, block))
+            if len(pending) > threads + 1:
                 yield pending.popleft().result()
         yield from (future.result() for future in pending)
 
@@ -105,8 +108,8 @@ class _Parser:
         self.slots = np.full(len(self.layout.names), -1, dtype=np.int64)
         self.slots[self.layout.numeric] = np.arange(len(self.layout.numeric))
 
-    def parse(self, number: int, block: str) -> Block:
-        return (number > SMALL_FILE_BLOCKS and self._quickly(block)) or self._tolerantly(block)
+    def parse(self, block: str) -> Block:
+        return self._quickly(block) or self.tolerantly(block)
 
     def _quickly(self, block: str) -> Block | None:
         from wenda_bio.io.scan import scan
@@ -119,7 +122,7 @@ class _Parser:
         values[rows[odd], self.slots[columns[odd]]], not_number = parse_numbers(rest.filter(odd))
         return None if not_number.any() or not all(labels[0]) else (labels, values)
 
-    def _tolerantly(self, block: str) -> Block:
+    def tolerantly(self, block: str) -> Block:
         layout, numeric = self.layout, self.layout.numeric
         rows = list(split(chain(io.StringIO(block), ["\n"]), self.separator))
         if rows[-1]:
