@@ -8,6 +8,7 @@ from wenda_bio.clock import Clock
 from wenda_bio.errors import InputError
 
 RESULT_KEY = "wenda"
+IN_RANGE, ADAPTED, UNTRUSTED = "within range", "adapted", "not to be trusted"
 FEATURE_COLUMNS = ("confidence", "weight", "coefficient")
 
 
@@ -15,6 +16,11 @@ def record_of(result: AnnData) -> dict:
     if not isinstance(result, AnnData) or RESULT_KEY not in result.uns:
         raise InputError("This is not a result of wenda_bio.adapt.")
     return result.uns[RESULT_KEY]
+
+
+def label_unit(result: AnnData) -> str:
+    """Return ``"years"`` for human ages, and nothing for a label whose unit is not known."""
+    return "years" if record_of(result)["parameters"]["transform"] == "horvath" else ""
 
 
 def prediction_table(result: AnnData) -> pd.DataFrame:

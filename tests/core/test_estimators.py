@@ -33,11 +33,13 @@ def test_adapting_helps_on_average():
 
 def test_target_samples_that_are_in_the_source_are_no_evidence(shifted):
     X, y, T, _ = shifted
-    alone = wb.WendaRegressor().fit(X, y, X_target=T)
-    mixed = wb.WendaRegressor().fit(X, y, X_target=np.vstack([T, X[:50]]))
+    alone, mixed, inside = (
+        wb.WendaRegressor(method="wenda-cv").fit(X, y, X_target=samples)
+        for samples in (T, np.vstack([T, X[:50]]), X)
+    )
     np.testing.assert_allclose(alone.weights_, (1 - alone.confidence_) ** 3)
     np.testing.assert_allclose(mixed.weights_, alone.weights_)
-    np.testing.assert_allclose(wb.WendaRegressor().fit(X, y, X_target=X).weights_, 1)
+    np.testing.assert_allclose(inside.weights_, 1)
 
 
 def test_en_ls_is_least_squares_on_the_selected_features(shifted):

@@ -6,12 +6,14 @@ import pytest
 import wenda_bio as wb
 
 
+@pytest.mark.parametrize("method", ["wenda-cv", "auto"])
 @pytest.mark.parametrize(("n", "p"), [(60, 25), (30, 40)])
-def test_the_engines_agree_end_to_end(n, p):
+def test_the_engines_agree_end_to_end(n, p, method):
     source, target = wb.simulate_cohorts(n, 20, p, target_tissues={"brain": 0.2}, seed=2)
     fast, published = (
-        wb.adapt(source, target, method="wenda-cv", engine=e) for e in ("fast", "reference")
+        wb.adapt(source, target, method=method, engine=e) for e in ("fast", "reference")
     )
+    assert fast.uns["wenda"]["domains"].loc["brain", "shifted"]
     np.testing.assert_allclose(fast.varm["confidence"], published.varm["confidence"], atol=0.01)
     np.testing.assert_allclose(fast.obs["predicted"], published.obs["predicted"], atol=0.1)
 

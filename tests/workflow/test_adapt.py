@@ -50,6 +50,7 @@ def test_a_domain_gets_the_same_model_alone_as_with_others(source, target, expec
 @pytest.mark.parametrize(
     "options",
     [
+        {"method": "auto"},
         {"method": "en"},
         {"method": "en-ls"},
         {"method": "wenda-cv", "k": 2},
@@ -83,12 +84,13 @@ def test_the_inputs_and_the_users_columns_are_left_alone(source, target):
     assert (result.obs["input_predicted"] == "mine").all()
 
 
-def test_one_sample_domains_are_no_worse_than_en():
+@pytest.mark.parametrize("method", ["auto", "wenda-cv"])
+def test_one_sample_domains_are_no_worse_than_en(method):
     source, target = wb.simulate_cohorts(150, 40, 300, target_tissues={"lung": 0.0}, seed=3)
     target.obs["alone"] = target.obs_names
-    result = wb.adapt(source, target, domain="alone", method="wenda-cv")
+    result = wb.adapt(source, target, domain="alone", method=method)
     assert mae(result) <= 1.05 * mae(wb.adapt(source, target, method="en"))
-    assert "falls back to the plain elastic net" in notes(result)
+    assert "falls back toward the plain elastic net" in notes(result)
 
 
 def test_unlabelled_source_samples_are_counted_and_not_fitted(source, target):

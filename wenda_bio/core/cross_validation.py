@@ -89,7 +89,7 @@ def cross_validate(
         lambdas[tried],
         table.mean(axis=1),
         table.std(axis=1) / np.sqrt(len(folds) - 1),
-        problem.refine(weights, lambdas[best], coef),
+        problem.solve(weights, lambdas[best], coef),
         held_out[best],
         objective[:, tried],
     )

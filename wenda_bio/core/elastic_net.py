@@ -119,14 +119,18 @@ class Problem:
         self.design = Design(X, np.float32 if self.large else np.float64)
 
     def start(
-        self, weights: Floats, tolerance: Tolerance | None = None, train: Bools | None = None
+        self,
+        weights: Floats,
+        tolerance: Tolerance | None = None,
+        train: Bools | None = None,
+        noise: Floats | None = None,
     ) -> Fit:
         """Set up a fit, by default on all samples."""
         loss = self.loss(
             self.design, self.y, np.ones(len(self.y), bool) if train is None else train
         )
         tolerance = tolerance or (_LARGE_PATH if self.large else _SMALL_PATH)
-        return Fit(loss, weights, self.l1_ratio, tolerance)
+        return Fit(loss, weights, self.l1_ratio, tolerance, noise)
 
     def lambda_max(self, weights: Floats) -> float:
         """The smallest lambda at which only unpenalised features are in the model."""
@@ -153,15 +157,22 @@ class Problem:
             follow([fit], route, record, parallel)
         return ElasticNetPath(lambdas, coef, intercept, fit.converged)
 
-    def refine(self, weights: Floats, lam: float, coef: Floats) -> ElasticNetPath:
-        """Take a near-solution to full double precision, on the features in or near the model."""
-        whole = self.start(weights)
-        whole.warm_start(coef)
-        gradient = self.design.correlate(whole.loss.residual[None], serial_map)[0]
+    def solve(
+        self, weights: Floats, lam: float, start: Floats, noise: Floats | None = None
+    ) -> ElasticNetPath:
+        """Solve at one lambda from a good ``start``, to full double precision.
+
+        The last digits come from a second solve, on the features in or near the model alone.
+        """
+        whole = self.start(weights, noise=noise)
+        whole.warm_start(start)
+        with thread_map(self.threads) as parallel:
+            follow([whole], np.array([lam]), lambda *_: None, parallel)
+        coef, gradient = whole.dense_coef(), whole.gradient
         closeness = np.abs(gradient) - 0.7 * lam * self.l1_ratio * weights
         near = np.flatnonzero((coef != 0) | (closeness >= min(closeness.max(), 0)))
         loss = self.loss(Design(self.X.select(near)), self.y, np.ones(len(self.y), bool))
-        fit = Fit(loss, weights[near], self.l1_ratio, _EXACT)
+        fit = Fit(loss, weights[near], self.l1_ratio, _EXACT, whole.noise[near])
         fit.warm_start(coef[near])
         with thread_map(self.threads) as parallel:
             follow([fit], np.array([lam]), lambda *_: None, parallel)

@@ -13,7 +13,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from wenda_bio.core.arrays import FLOAT_TYPES, Floats, Standardised
 from wenda_bio.core.engine import Engine
 from wenda_bio.core.folds import Neighbours, assign_folds
-from wenda_bio.core.methods import Adapter, Target
+from wenda_bio.core.methods import Adapter
+from wenda_bio.core.shift import Target
 
 
 class _Wenda(BaseEstimator):
@@ -23,7 +24,7 @@ class _Wenda(BaseEstimator):
     def __init__(
         self,
         *,
-        method: str = "wenda-cv",
+        method: str | None = None,
         k: float = 3,
         marginal: str = "ecdf",
         l1_ratio: float = 0.8,
@@ -42,7 +43,8 @@ class _Wenda(BaseEstimator):
     def _fit(
         self, X: Floats, y: Floats, X_target: ArrayLike | None, groups: ArrayLike | None
     ) -> None:
-        if self.method not in self._methods:
+        method = self.method or self._methods[0]
+        if method not in self._methods:
             raise ValueError(f"method must be one of {self._methods}, not {self.method!r}")
         if self.marginal not in ("ecdf", "kl"):
             raise ValueError(f"marginal must be 'ecdf' or 'kl', not {self.marginal!r}")
@@ -65,7 +67,7 @@ class _Wenda(BaseEstimator):
         T = X if X_target is None else validate_data(self, X_target, dtype=FLOAT_TYPES, reset=False)
         observed = np.broadcast_to(~neighbours.contains(T)[:, None], T.shape)
         target = Target(T, observed, {"target": np.arange(len(T))})
-        method = "en" if X_target is None and self.method != "en-ls" else self.method
+        method = "en" if X_target is None and method != "en-ls" else method
         fit = Adapter(engine, target).fit(method, self.k, self.marginal)["target"]
         self.coef_ = fit.coef * source.inverse_sd
         self.intercept_ = fit.intercept - float(source.mean @ self.coef_)
@@ -78,7 +80,7 @@ class _Wenda(BaseEstimator):
 
 
 class WendaRegressor(RegressorMixin, _Wenda):
-    """An elastic net that charges more for the features that behave differently in a target.
+    """An elastic net adapted to unlabelled target samples.
 
     Features and label are standardised with the source's means and deviations, the objective is
     that of :func:`elastic_net_path`, and lambda is chosen by cross-validation on the source.
@@ -86,7 +88,7 @@ class WendaRegressor(RegressorMixin, _Wenda):
     Parameters
     ----------
     method
-        ``"wenda-cv"``, ``"wenda-mar"``, ``"en"`` or ``"en-ls"``.
+        ``"auto"`` (the default), ``"wenda-cv"``, ``"wenda-mar"``, ``"en"`` or ``"en-ls"``.
     k
         The exponent of the weights, ``(1 - confidence)^k``.
     marginal
@@ -113,7 +115,7 @@ class WendaRegressor(RegressorMixin, _Wenda):
     """
 
     _family = "gaussian"
-    _methods = ("wenda-cv", "wenda-mar", "en", "en-ls")
+    _methods = ("auto", "wenda-cv", "wenda-mar", "en", "en-ls")
 
     def fit(
         self,
@@ -141,8 +143,8 @@ class WendaRegressor(RegressorMixin, _Wenda):
 class WendaClassifier(ClassifierMixin, _Wenda):
     """wenda for two classes: the final model is logistic, and lambda minimises held-out deviance.
 
-    Parameters and attributes are those of :class:`WendaRegressor`, without ``en-ls``. ``coef_``
-    and ``intercept_`` give the log-odds of ``classes_[1]``.
+    Parameters and attributes are those of :class:`WendaRegressor`, without ``auto`` and ``en-ls``;
+    the default is ``wenda-cv``. ``coef_`` and ``intercept_`` give the log-odds of ``classes_[1]``.
     """
 
     _family = "binomial"

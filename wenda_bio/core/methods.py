@@ -1,6 +1,6 @@
 """The methods: each turns a source and some target domains into one linear model per domain."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,10 +8,15 @@ import numpy as np
 from scipy.linalg import lstsq
 
 from wenda_bio.core import confidence as scores
-from wenda_bio.core.arrays import Bools, Floats, Ints
+from wenda_bio.core.arrays import Floats
 from wenda_bio.core.cross_validation import CrossValidation
 from wenda_bio.core.elastic_net import ElasticNetPath, normalise_weights
 from wenda_bio.core.engine import Engine
+from wenda_bio.core.level import corrected_level
+from wenda_bio.core.shift import Shifts, Target, measure_shifts
+
+MIN_SOURCE_FOR_LEVEL = 30
+"""With fewer labelled samples, the slopes are too noisy for ``auto`` to correct a level by."""
 
 Progress = Callable[[str, int, int], None]
 """Hears the name of a stage, the steps done and the steps in all."""
@@ -19,19 +24,6 @@ Progress = Callable[[str, int, int], None]
 
 def no_progress(stage: str, done: int, total: int) -> None:
     """Ignore progress."""
-
-
-@dataclass(frozen=True)
-class Target:
-    """Target samples with no gaps, the cells that count as evidence, and each domain's rows.
-
-    Filled cells do not count. Nor do samples that are also in the source: the feature models have
-    seen them, and would give them confidences near 1.
-    """
-
-    X: Floats
-    observed: Bools
-    domains: Mapping[str, Ints]
 
 
 @dataclass(frozen=True)
@@ -65,7 +57,7 @@ class Adapter:
         self.engine, self.target, self.progress = engine, target, progress
 
     def fit(self, method: str, k: float, marginal: str = "ecdf") -> dict[str, DomainFit]:
-        """Fit ``en``, ``en-ls``, ``wenda-cv`` or ``wenda-mar``."""
+        """Fit ``auto``, ``en``, ``en-ls``, ``wenda-cv`` or ``wenda-mar``."""
         if method in ("en", "en-ls"):
             self.progress("Elastic nets", 0, 1)
             fit = self.plain if method == "en" else self._least_squares(self.plain)
@@ -75,7 +67,9 @@ class Adapter:
         fits: dict[str, DomainFit] = {}
         for name, (confidence, weights) in weighted.items():
             self.progress("Elastic nets", len(fits), len(weighted))
-            if np.ptp(weights) == 0:
+            if method == "auto":
+                fits[name] = replace(self._auto(name), confidence=confidence)
+            elif np.ptp(weights) == 0:
                 fits[name] = replace(self.plain, confidence=confidence, weights=weights)
             else:
                 cv = self.engine.cross_validate(normalise_weights(weights, len(weights)))
@@ -84,11 +78,21 @@ class Adapter:
         return fits
 
     @cached_property
+    def plain_cv(self) -> CrossValidation:
+        return self.engine.cross_validate(np.ones(self.engine.X.shape[1]))
+
+    @cached_property
     def plain(self) -> DomainFit:
         """The unweighted elastic net."""
         ones = np.ones(self.engine.X.shape[1])
-        cv = self.engine.cross_validate(ones)
-        return DomainFit.of(cv.best, ones * np.nan, ones, cv)
+        return DomainFit.of(self.plain_cv.best, ones * np.nan, ones, self.plain_cv)
+
+    @cached_property
+    def shifts(self) -> Shifts:
+        self.progress("Shifts", 0, 1)
+        shifts = measure_shifts(self.engine, self.target, self.plain.coef)
+        self.progress("Shifts", 1, 1)
+        return shifts
 
     def weights(self, k: float, marginal: str | None = None) -> dict[str, tuple[Floats, Floats]]:
         """Each domain's confidences and weights, from the feature models or a marginal score."""
@@ -110,9 +114,21 @@ class Adapter:
             for name, r, values in zip(target.domains, rows, table, strict=True)
         }
 
+    def _auto(self, name: str) -> DomainFit:
+        """Refit for the features' noise in the domain, then set the level of its predictions."""
+        plain, shift = self.plain, self.shifts.domains.get(name)
+        if shift is None:
+            return plain
+        model = self.engine.solve(plain.weights, plain.lam, plain.coef, shift.noise_for(plain.coef))
+        fit = DomainFit.of(model, plain.confidence, plain.weights)
+        level = float(plain.intercept + shift.mean @ plain.coef)
+        if len(self.engine.y) >= MIN_SOURCE_FOR_LEVEL:
+            level = corrected_level(level, shift.level)
+        return replace(fit, intercept=level - float(shift.mean @ fit.coef))
+
     def _least_squares(self, fit: DomainFit) -> DomainFit:
         selected, y = np.flatnonzero(fit.coef), self.engine.y
         coef = np.zeros_like(fit.coef)
         if len(selected):
             coef[selected] = lstsq(self.engine.labelled[selected], y - y.mean(), cond=1e-10)[0]
-        return replace(fit, coef=coef, intercept=float(y.mean()))
+        return replace(fit, coef=coef, intercept=float(y.mean()), cv=None)

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -21,16 +22,29 @@ try:
 except ImportError as error:
     raise MissingExtraError("The reference engine", "reference") from error
 
+_GLMNET_SETTINGS = {"standardize": False, "n_splits": 0, "tol": 1e-9, "max_iter": 10**7}
+
 
 class ReferenceEngine(Engine):
     """Slow but independent: only the standardisation and the folds are shared with our engine."""
 
+    @cached_property
+    def _processes(self) -> list[Floats]:
+        """Each feature's fitted variances. The models themselves are too large to keep."""
+        return [
+            fit_gaussian_process(self._contrasts, f).param_array.copy()
+            for f in range(self.X.shape[1])
+        ]
+
+    @cached_property
+    def _contrasts(self) -> Floats:
+        """Centring uses up one direction among the samples; this basis leaves it out."""
+        return helmert(len(self.X)) @ Standardised(self.X)[:]
+
     def residuals(self, target: Floats) -> Iterator[Residuals]:
-        source = Standardised(self.X)
-        # Centring uses up one direction among the samples; this basis leaves it out.
-        contrasts, samples = helmert(len(self.X)) @ source[:], source.like(target)[:]
-        for f in range(source.shape[1]):
-            model = fit_gaussian_process(contrasts, f)
+        samples = Standardised(self.X).like(target)[:]
+        for f, variances in enumerate(self._processes):
+            model = _gaussian_process(self._contrasts, f, *variances)
             mean, variance = model.predict(np.delete(samples, f, axis=1))
             yield Residuals(slice(f, f + 1), samples[:, [f]] - mean, variance)
 
@@ -46,12 +60,23 @@ class ReferenceEngine(Engine):
         coef, intercept = net.coef_path_[:, column], net.intercept_path_[column]
         return ElasticNetPath(lambdas, coef, intercept, converged=net.jerr_ == 0)
 
-    def solve(self, weights: Floats, lam: float) -> ElasticNetPath:
+    def solve(
+        self, weights: Floats, lam: float, start: Floats | None = None, noise: Floats | None = None
+    ) -> ElasticNetPath:
+        """glmnet has no term for ``noise``, so each noisy feature gets a made-up sample."""
+        X, y, n = self.labelled[:], self.y - self.y.mean(), len(self.y)
+        if noise is not None:
+            X = np.vstack([X, np.diag(np.sqrt(n * noise))[noise > 0]])
+        y = np.append(y, np.zeros(len(X) - n))
+        # Undo what the added rows do to glmnet's scaling of the loss and of the ridge term.
+        l1, l2 = self.l1_ratio * n / len(y), (1 - self.l1_ratio) * (n / len(y)) ** 1.5
         lambdas = self.lambdas(weights)
-        path = self.path(weights, np.append(lambdas[lambdas > lam], lam))
-        return ElasticNetPath(
-            path.lambdas[-1:], path.coef[:, -1:], path.intercept[-1:], path.converged
-        )
+        route = np.append(lambdas[lambdas > lam], lam) * (l1 + l2)
+        net = glmnet.ElasticNet(
+            alpha=l1 / (l1 + l2), lambda_path=route, fit_intercept=False, **_GLMNET_SETTINGS
+        ).fit(X, y, relative_penalties=weights.copy())
+        intercept = np.array([self.y.mean()])
+        return ElasticNetPath(np.array([lam]), net.coef_path_[:, -1:], intercept, net.jerr_ == 0)
 
     def cross_validate(self, weights: Floats) -> CrossValidation:
         lambdas, X = self.lambdas(weights), self.labelled[:]
@@ -68,18 +93,20 @@ class ReferenceEngine(Engine):
 
     def _glmnet(self, weights: Floats, train: Bools | None = None, **path: Any) -> Any:
         rows = slice(None) if train is None else train
-        net = glmnet.ElasticNet(
-            alpha=self.l1_ratio, standardize=False, n_splits=0, tol=1e-9, max_iter=10**7, **path
-        )
+        net = glmnet.ElasticNet(alpha=self.l1_ratio, **_GLMNET_SETTINGS, **path)
         return net.fit(self.labelled[:][rows], self.y[rows], relative_penalties=weights.copy())
 
 
 def fit_gaussian_process(X: Floats, feature: int) -> Any:
     """Fit one feature from the others with GPy: a linear kernel plus noise."""
-    others = np.delete(X, feature, axis=1)
     # GPy's default start, a signal variance of 1 per input, often leads it to a poor optimum.
-    kernel = GPy.kern.Linear(others.shape[1], variances=0.5 / others.shape[1])
-    model = GPy.models.GPRegression(others, X[:, [feature]], kernel, noise_var=0.5)
+    model = _gaussian_process(X, feature, 0.5 / (X.shape[1] - 1), 0.5)
     with warnings.catch_warnings(action="ignore"):
         model.optimize()
     return model
+
+
+def _gaussian_process(X: Floats, feature: int, signal: float, noise: float) -> Any:
+    kernel = GPy.kern.Linear(X.shape[1] - 1, variances=signal)
+    others = np.delete(X, feature, axis=1)
+    return GPy.models.GPRegression(others, X[:, [feature]], kernel, noise_var=noise)

@@ -11,12 +11,12 @@ from wenda_bio.core.arrays import Bools, Ints, Standardised
 from wenda_bio.core.confidence import FULL_TRUST
 from wenda_bio.core.engine import Engine
 from wenda_bio.core.folds import Neighbours, assign_folds
-from wenda_bio.core.methods import Adapter, Progress, Target, no_progress
+from wenda_bio.core.methods import Adapter, Progress, no_progress
+from wenda_bio.core.shift import Target
 from wenda_bio.core.threads import thread_limit
 from wenda_bio.errors import InputError, count, examples
 from wenda_bio.io.reference import REFERENCE_KEY, is_reference
 from wenda_bio.io.sheets import column_key
-from wenda_bio.methylation.age import FROM_SCORE
 from wenda_bio.results import RESULT_KEY, clocks
 from wenda_bio.workflow import columns
 from wenda_bio.workflow.align import Aligned, align
@@ -25,10 +25,10 @@ from wenda_bio.workflow.annotate import LabelScale, annotate_models, with_column
 from wenda_bio.workflow.evaluation import known_labels, summarise, with_evaluation
 from wenda_bio.workflow.notes import Notes
 from wenda_bio.workflow.options import check_options
-from wenda_bio.workflow.scoring import apply_clock, inputs_of
 from wenda_bio.workflow.similarity import TissueMap, fit_prior_knowledge, similarities
 from wenda_bio.workflow.source import Source, prepare_source, stored_feature_models
 from wenda_bio.workflow.study import Study
+from wenda_bio.workflow.trust import Trust
 
 
 def adapt(
@@ -45,6 +45,7 @@ def adapt(
     similarity: pd.DataFrame | None = None,
     tissue_map: TissueMap | None = None,
     anchors: str | None = None,
+    coverage: float = choices.COVERAGE,
     scale: choices.Scale | None = None,
     impute: choices.Impute | None = None,
     manifest: pd.Series | None = None,
@@ -71,9 +72,9 @@ def adapt(
         The source's column of donors, whose samples share a fold. By default a column named like
         ``donor`` or ``subject``; ``"none"`` for none. Near-identical samples always share a fold.
     method
-        ``"wenda-cv"``, ``"wenda-pn"``, ``"wenda-mar"``, ``"en"`` or ``"en-ls"``.
+        ``"auto"``, ``"wenda-cv"``, ``"wenda-pn"``, ``"wenda-mar"``, ``"en"`` or ``"en-ls"``.
     k
-        The exponent of the weights, ``(1 - confidence)^k``.
+        The exponent of the ``wenda`` methods' weights, ``(1 - confidence)^k``.
     marginal
         The score of ``wenda-mar``: ``"ecdf"`` or ``"kl"``.
     transform
@@ -82,6 +83,9 @@ def adapt(
         For ``wenda-pn``: from :func:`read_similarity`, and your own names' matches in that table.
     anchors
         The target's column of labels that the method may use, empty for the other samples.
+        ``wenda-pn`` chooses lambda by them; every other method calibrates their domain.
+    coverage
+        The share of true labels that the intervals are meant to hold.
     scale
         ``"beta"``, ``"percent"`` or ``"m"``, for a matrix whose values do not tell; ``"none"``
         uses both sides as they are.
@@ -105,8 +109,10 @@ def adapt(
     -------
     A copy of the target, with the slots that ``docs/outputs.md`` describes. Among them:
 
-    ``obs["predicted"]`` : float
+    ``obs["predicted"]``, ``obs["lower"]``, ``obs["upper"]`` : float
         In the label's unit; NaN for a sample that is mostly missing.
+    ``obs["verdict"]``, ``obs["reason"]`` : str
+        ``"within range"``, ``"adapted"`` or ``"not to be trusted"``, and why.
     ``varm["confidence"]``, ``varm["weight"]``, ``varm["coefficient"]`` : float
         Features x domains.
     ``uns["wenda"]`` : dict
@@ -120,15 +126,14 @@ def adapt(
     parameters = {name: value for name, value in locals().items() if name in _RECORDED}
     check_options(parameters)
     engine_class = _engine_class(engine)
-    if method != "wenda-pn" and (anchors or similarity is not None or tissue_map):
-        raise InputError("--anchors, --similarity and --tissue-map are for --method wenda-pn.")
+    if method != "wenda-pn" and (similarity is not None or tissue_map):
+        raise InputError("--similarity and --tissue-map are for --method wenda-pn.")
 
-    reference = source if is_reference(source) else prepare_source(
+    reference: AnnData = source if is_reference(source) else prepare_source(
         source, label=label or "age", group=group, transform=transform, scale=scale,
         impute=impute or "mean", manifest=manifest, detection_threshold=detection_threshold,
         tissue=domain,
     )  # fmt: skip
-    assert isinstance(reference, AnnData)
     stored = reference.uns[REFERENCE_KEY]
     if reference is source:
         _check_against_reference(stored, parameters)
@@ -173,18 +178,24 @@ def adapt(
             )
         else:
             fits = adapter.fit(method, k, marginal)
-        result = annotate_models(
-            reference, study, aligned, fits, solver.labelled, labels, parameters
-        )
+        result = annotate_models(reference, study, aligned, fits, adapter, labels, parameters)
+        calibrating = anchor_labels * (np.nan if method == "wenda-pn" else 1)
+        adapts = method not in ("en", "en-ls")
+        trust = Trust(adapter, aligned, labels, calibrating, in_source, coverage, adapts)
+        table, by_domain = trust.assess(fits, clocks(result))
 
     record = result.uns[RESULT_KEY]
+    record["domains"] = record["domains"].join(by_domain)
+    record["domains"]["intercept"] += by_domain["anchor_correction"]
     if method == "wenda-pn":
         record["domains"]["similarity"] = pd.Series(closeness)
     if stopped := [name for name, fit in fits.items() if not fit.converged]:
         notes.add(f"The solver stopped short of its tolerance for {examples(stopped)}.")
     if empty := [name for name, fit in fits.items() if not fit.coef.any()]:
-        notes.add(f"The clock for {examples(empty)} uses no probe, so all its predictions are equal.")
-    table = with_evaluation(_predictions(result, aligned, domain_of), observed)
+        notes.add(
+            f"The clock for {examples(empty)} uses no probe, so all its predictions are equal."
+        )
+    table = with_evaluation(table.set_axis(obs.index), observed)
     result.obs = with_columns(result.obs, dict(table.items()))
     record["domains"] = record["domains"].join(summarise(table))
     record |= extras | {"prediction_columns": list(table), "notes": list(notes)}
@@ -193,7 +204,7 @@ def adapt(
 
 _RECORDED = (
     *("label", "domain", "group", "method", "k", "marginal", "transform", "anchors", "scale"),
-    *("impute", "detection_threshold", "folds", "engine", "threads", "seed"),
+    *("coverage", "impute", "detection_threshold", "folds", "engine", "threads", "seed"),
 )
 
 
@@ -256,25 +267,13 @@ def _note_evidence(
             "other values. If they are the same people, their errors look smaller than they are.",
             source_ids=samples[namesakes],
         )
+    small = []
     for name, rows in domains.items():
         size = int(evidence[rows].any(axis=1).sum())
-        if size < FULL_TRUST and method.startswith("wenda"):
-            notes.add(
-                f"Domain '{name}' has {count(size, 'usable sample')}, too few for reliable "
-                f"confidences, so it falls back {'toward' if size > 1 else 'to'} the plain elastic "
-                f"net (en). Full adaptation needs {FULL_TRUST}."
-            )
-
-
-def _predictions(result: AnnData, aligned: Aligned, domain_of: np.ndarray) -> pd.DataFrame:
-    table = pd.DataFrame(
-        {"domain": domain_of, "predicted": np.nan, "filled": 0.0}, result.obs_names
-    )
-    for name, clock in clocks(result).items():
-        rows = domain_of == name
-        inputs = aligned.features.get_indexer(inputs_of(clock))
-        scores = apply_clock(clock, aligned.raw_target[np.ix_(rows, inputs)])
-        table.loc[rows, "predicted"] = FROM_SCORE[clock.transform](scores.score)
-        table.loc[rows, "filled"] = scores.filled
-    table.loc[aligned.failed, "predicted"] = np.nan
-    return table
+        if size < FULL_TRUST and method not in ("en", "en-ls"):
+            small.append(name)
+    if small:
+        notes.add(
+            f"With under {FULL_TRUST} usable samples, a domain says little about its probes, so "
+            f"its clock falls back toward the plain elastic net (en): {examples(small, 10)}."
+        )

@@ -11,13 +11,14 @@ import pandas as pd
 from anndata import AnnData
 
 from wenda_bio._version import __version__
-from wenda_bio.core.arrays import Floats, Standardised
-from wenda_bio.core.methods import DomainFit
+from wenda_bio.core.arrays import Floats
+from wenda_bio.core.methods import Adapter, DomainFit
 from wenda_bio.io.reference import REFERENCE_KEY
 from wenda_bio.methylation.age import FROM_SCORE, TO_SCORE
 from wenda_bio.methylation.impute import nearest_probes
 from wenda_bio.results import RESULT_KEY
 from wenda_bio.workflow.align import Aligned
+from wenda_bio.workflow.density import source_density
 from wenda_bio.workflow.study import Study
 
 RESULT_VERSION = 1
@@ -48,12 +49,12 @@ def annotate_models(
     target: Study,
     aligned: Aligned,
     fits: Mapping[str, DomainFit],
-    scaling: Standardised,
+    adapter: Adapter,
     labels: LabelScale,
     parameters: Mapping[str, Any],
 ) -> AnnData:
-    """Fill ``var``, ``varm`` and the record. ``scaling`` standardised the models' features."""
-    result = target.data.copy()
+    """Fill ``var``, ``varm`` and the record."""
+    result, scaling, plain = target.data.copy(), adapter.engine.labelled, adapter.plain_cv
     raw = np.array([fit.coef * scaling.inverse_sd * labels.sd for fit in fits.values()])
     intercepts = np.array([fit.intercept * labels.sd + labels.mean for fit in fits.values()])
     position = np.where(target.excluded == "", aligned.features.get_indexer(target.feature), -1)
@@ -92,7 +93,12 @@ def annotate_models(
         "versions": _versions(),
         "parameters": {name: value for name, value in parameters.items() if value is not None},
         "scale": source["scale"],
-        "source": _source_counts(reference, aligned),
+        "source": _source_counts(reference, aligned)
+        | {
+            "density": source_density(
+                plain.held_out, adapter.shifts.novelty.held_out, labels.to_label
+            )
+        },
         "target": {
             "input": dict(target.data.uns.get("input", {})),
             "input_scale": target.scale,
@@ -104,14 +110,16 @@ def annotate_models(
         "source_probes": probes,
         "domains": domains,
     }
-    if curves := [
-        pd.DataFrame(
-            {"domain": name, "lambda": cv.lambdas, "mse": cv.error, "se": cv.standard_error}
-        )
-        for name, fit in fits.items()
-        if (cv := fit.cv) is not None
-    ]:
-        record["cross_validation"] = pd.concat(curves, ignore_index=True)
+    curves = {name: fit.cv or plain for name, fit in fits.items()}
+    record["cross_validation"] = pd.concat(
+        [
+            pd.DataFrame(
+                {"domain": name, "lambda": cv.lambdas, "mse": cv.error, "se": cv.standard_error}
+            )
+            for name, cv in curves.items()
+        ],
+        ignore_index=True,
+    )
     if parameters["impute"] == "neighbours":
         chosen = np.flatnonzero(raw.any(axis=0))
         names = aligned.features.to_numpy()[

@@ -50,12 +50,15 @@ def summarise(predictions: pd.DataFrame) -> pd.DataFrame:
 
 
 def _accuracy(rows: pd.DataFrame) -> dict[str, float]:
-    rows = rows.reindex(columns=["predicted", "observed", "difference"]).dropna()
+    rows = rows.reindex(columns=["predicted", "lower", "upper", "observed", "difference"])
+    rows = rows.dropna(subset="difference")
+    inside = rows["observed"].between(rows["lower"], rows["upper"])[rows["lower"].notna()]
     varies = len(rows) > 2 and rows["observed"].nunique() > 1 and rows["predicted"].nunique() > 1
     return {
         "n_labelled": len(rows),
         "mae": rows["difference"].abs().mean(),
         "offset": rows["difference"].mean(),
+        "coverage": inside.mean(),
         "slope": _line(rows)[0] if varies else np.nan,
         "correlation": rows["observed"].corr(rows["predicted"]) if varies else np.nan,
     }

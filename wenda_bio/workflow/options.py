@@ -20,6 +20,7 @@ _RANGES = {
     "threads": (1, 4096),
     "seed": (0, 2**32 - 1),
     "detection_threshold": (0, 1),
+    "coverage": (0.5, 0.999),
     "max_absent": (0, 1),
 }
 

@@ -28,10 +28,19 @@ class Fit:
     """The state of one fit. A round is :meth:`select`, :meth:`solve`, then :meth:`check`.
 
     The caller computes the gradient of all features for :meth:`check`, so that several fits can
-    share one pass over the matrix.
+    share one pass over the matrix. ``noise`` adds ``sum(noise * coef^2) / 2`` to the objective,
+    which is what independent noise of that variance in each feature would cost.
     """
 
-    def __init__(self, loss: Loss, weights: Floats, l1_ratio: float, tolerance: Tolerance) -> None:
+    def __init__(
+        self,
+        loss: Loss,
+        weights: Floats,
+        l1_ratio: float,
+        tolerance: Tolerance,
+        noise: Floats | None = None,
+    ) -> None:
+        self.noise = np.zeros_like(weights) if noise is None else noise
         self.loss, self.weights, self.l1_ratio = loss, weights, l1_ratio
         self.tolerance = tolerance
         self.design = design = loss.design
@@ -54,7 +63,7 @@ class Fit:
 
     @property
     def objective(self) -> float:
-        return self._objective(*self._penalties(self.weights[self.features]))
+        return self._objective(*self._member_penalties())
 
     def dense_coef(self) -> Floats:
         coef = np.zeros(self.design.n_features)
@@ -95,7 +104,7 @@ class Fit:
     def solve(self) -> None:
         """Minimise over the working set: to the end, or by one Newton step if not quadratic."""
         self._refresh_hessian()
-        l1, l2 = self._penalties(self.weights[self.features])
+        l1, l2 = self._member_penalties()
         start, before = self.coef, self._objective(l1, l2)
         self._allowance = max(
             self.tolerance.of_objective * before, self.tolerance.of_null * self._null_value, 1e-300
@@ -141,6 +150,10 @@ class Fit:
             return np.where(weights > 0, 1e300, 0.0), np.zeros_like(weights)
         ridge = (1 - self.l1_ratio) / self.loss.ridge_scale
         return self.lam * self.l1_ratio * weights, self.lam * ridge * weights
+
+    def _member_penalties(self) -> tuple[Floats, Floats]:
+        l1, l2 = self._penalties(self.weights[self.features])
+        return l1, l2 + self.noise[self.features]
 
     def _objective(self, l1: Floats, l2: Floats) -> float:
         size = np.abs(self.coef)

@@ -1,0 +1,79 @@
+"""Estimate a domain's mean label from its mean features, when every feature has an offset too.
+
+A domain's means differ from the source's by ``level * slope_f + offset_f``. A sparse clock sums the
+offsets of a few features into a constant error. Regressing all the differences on all the slopes
+lets the offsets cancel, and leaves a cohort that really is older or younger as it is.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.utils.extmath import randomized_svd
+
+from wenda_bio.core.arrays import Bools, Floats, Standardised
+
+_FACTORS = 10
+_FACTOR_FEATURES = 2000
+_TAILS = 4  # the offsets' degrees of freedom: most are small, and a few are very large
+_MEDIAN_SQUARE = 0.55  # of a t variable with those
+_BATCH_SD = 0.3  # of a trend across features, as a share of the spread of all values
+_ITERATIONS = 12
+
+
+class Level(NamedTuple):
+    """A domain's mean response, in the source's standard deviations from its mean."""
+
+    mean: float
+    standard_error: float
+
+
+class LevelModel:
+    """The directions in which a domain's means can move, as learnt from the source.
+
+    Besides the label's slopes there are the source's leading factors, such as cell composition, and
+    a quadratic in each feature's own level, which is how platforms and normalisations differ.
+    """
+
+    def __init__(self, X: Standardised, y: Floats) -> None:
+        n = len(y)
+        label = (y - y.mean()) / (y.std() or 1.0)
+        variable = X[np.sort(np.argsort(-X.sd, kind="stable")[:_FACTOR_FEATURES])]
+        variable -= np.outer(label, label @ variable / n)
+        n_factors = max(min(_FACTORS, n // 5, X.shape[1] // 5), 1)
+        factors = randomized_svd(variable, n_factors, n_iter=10, random_state=0)[0] * np.sqrt(n)
+        scores = np.column_stack([label, factors])
+        loadings = np.concatenate([X[block].T @ scores / n for block in X.blocks()])
+
+        spread = np.sqrt(np.mean(X.sd**2) + X.mean.var()) or 1.0
+        height = (X.mean - X.mean.mean()) / (1.5 * spread)
+        trends = _BATCH_SD * spread * np.vander(height, 3) * X.inverse_sd[:, None]
+        self._directions = np.column_stack([loadings, trends])
+        self.slopes, self._sd = loadings[:, 0], X.sd
+
+    def estimate(self, shift: Floats, usable: Bools) -> Level:
+        """Fit one domain's standardised means by iteratively reweighted ridge regression."""
+        usable = usable & (self._sd > 0)
+        F, shift = self._directions[usable], shift[usable]
+        spare = len(shift) - F.shape[1]
+        if spare < F.shape[1]:  # too few features for their offsets to cancel
+            return Level(0.0, np.inf)
+        prior = np.diag([0.01, *np.ones(F.shape[1] - 1)])
+        # Offsets may scale with a feature's own deviation, or not at all: let the data say.
+        sizes = np.vander(np.log(self._sd[usable]), 2)
+        offsets = shift
+        for _ in range(_ITERATIONS):
+            squares = offsets**2 + 1e-9
+            scale = np.exp(sizes @ np.linalg.lstsq(sizes, np.log(squares), rcond=1e-6)[0])
+            scale *= np.median(squares / scale) / _MEDIAN_SQUARE
+            weighted = F * ((_TAILS + 1) / (_TAILS * scale + squares))[:, None]
+            influence = np.linalg.solve(F.T @ weighted + prior, weighted.T)
+            offsets = shift - F @ (influence @ shift)
+        variance = influence[0] ** 2 @ offsets**2 * len(shift) / spare
+        return Level(float(influence[0] @ shift), float(np.sqrt(variance)))
+
+
+def corrected_level(clock: float, level: Level) -> float:
+    """Move a clock's mean prediction toward ``level``, by as much as is beyond doubt."""
+    doubt = 2 * level.standard_error**2
+    gap = level.mean - clock
+    return clock + gap * (1 - doubt / gap**2) if gap**2 > doubt else clock
