@@ -15,6 +15,11 @@ from .io.read import read as read
 from .io.reference import read_reference as read_reference
 from .io.reference import write_reference as write_reference
 from .io.similarity import read_similarity as read_similarity
+from .report.html import write_report as write_report
+from .report.plots import plot_confidence as plot_confidence
+from .report.plots import plot_cross_validation as plot_cross_validation
+from .report.plots import plot_predictions as plot_predictions
+from .report.plots import plot_source as plot_source
 from .results import clocks as clocks
 from .results import feature_table as feature_table
 from .results import prediction_table as prediction_table

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 _PROBE_ID = re.compile(
     r"""
-    (?: cg\d+ | rs\d+ | ch\.\w+\.\d+[fr]? | nv[-.][\w.-]+ )  # Illumina: CpG, SNP, CpH, variant
+    (?: (?-i:cg|rs)\d+ | (?:cg|rs)\d{6,}                     # but CG1234 and RS1 are genes
+      | ch\.\w+\.\d+[fr]? | nv[-.][\w.-]+ )  # Illumina: CpG, SNP, CpH, variant
     (?: _[tb][co]\d+ )?                                      # EPICv2: strand, design and replicate
     | chr\w+_\d+_\d+                                     # RnBeads: a sequenced site
     """,

@@ -68,6 +68,20 @@ def read(
     ``uns["input"]`` : dict
         File names, checksums, format and orientation; as lists for several studies.
     """
+    return join_studies(
+        read_studies(path, samples, orientation=orientation, assay=assay, detection_p=detection_p)
+    )
+
+
+def read_studies(
+    path: Paths,
+    samples: Paths | None = None,
+    *,
+    orientation: str | None = None,
+    assay: str | None = None,
+    detection_p: Paths | None = None,
+) -> list[AnnData]:
+    """Read as `read` does, but keep the studies apart, so that each can have its own scale."""
     if orientation not in (None, FEATURES_BY_SAMPLES, SAMPLES_BY_FEATURES):
         raise InputError(
             f"The orientation is '{FEATURES_BY_SAMPLES}' or '{SAMPLES_BY_FEATURES}', "
@@ -83,7 +97,7 @@ def read(
         )
     if len(p_files) not in (0, len(paths)):
         raise InputError("Give one file of detection p-values for each matrix, in the same order.")
-    studies = [
+    return [
         _read_study(
             file,
             sheets[i % len(sheets)] if sheets else None,
@@ -93,7 +107,6 @@ def read(
         )
         for i, file in enumerate(paths)
     ]
-    return join_studies(studies)
 
 
 def _listed(paths: Paths | None) -> list[PathLike]:

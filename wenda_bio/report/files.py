@@ -9,16 +9,18 @@ from anndata import AnnData
 from wenda_bio.io.clock import write_clock
 from wenda_bio.io.h5ad import write_h5ad
 from wenda_bio.io.write import write_csv
+from wenda_bio.report.html import write_report
 from wenda_bio.results import clocks, feature_table, prediction_table, record_of
 
-RESULT_FILES = ("predictions.csv", "features.csv", "result.h5ad")
+RESULT_FILES = ("predictions.csv", "features.csv", "result.h5ad", "report.html")
 
 
 def write_result_files(result: AnnData, folder: Path) -> None:
-    """Write the tables, the AnnData and the clocks into an empty folder."""
+    """Write the tables, the AnnData, the report and the clocks into an empty folder."""
     write_csv(prediction_table(result), folder / "predictions.csv")
     write_csv(feature_table(result), folder / "features.csv")
     write_h5ad(result, folder / "result.h5ad")
+    write_report(result, folder / "report.html")
     if "evaluation" in (record := record_of(result)):
         write_csv(record["evaluation"], folder / "evaluation.csv")
     by_domain = clocks(result)

@@ -1,0 +1,3 @@
+from wenda_bio.cli import main
+
+main()

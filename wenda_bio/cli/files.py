@@ -1,0 +1,63 @@
+"""``wenda-bio inspect`` and ``convert``."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from wenda_bio.cli import options as o
+from wenda_bio.errors import count
+
+Samples = Annotated[Path | None, Option(metavar="SHEET", help="The matrix's sample sheet.")]
+
+
+def inspect(
+    file: Annotated[Path, Argument(help="A matrix in any format that wenda-bio reads.")],
+    *,
+    samples: Samples = None,
+    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+    orientation: o.Orientation = None,
+    assay: o.Assay = None,
+) -> None:
+    """Show how a file is read: its format, orientation, scale and size."""
+    from wenda_bio.io.read import read
+    from wenda_bio.workflow.inspect import summarise_matrix
+
+    facts = summarise_matrix(read(file, samples, orientation=orientation, assay=assay))
+    if as_json:
+        print(json.dumps(facts, indent=2))
+        return
+    for name, value in facts.items():
+        print(f"{name:<16}{', '.join(value) if isinstance(value, list) else value}")
+
+
+def convert(
+    file: Annotated[Path, Argument(metavar="IN", help="A matrix in any format that is read.")],
+    out: Annotated[Path, Argument(help="Ends in .h5ad, .parquet, .csv, .tsv, .csv.gz or .tsv.gz.")],
+    *,
+    samples: Samples = None,
+    force: o.Force = False,
+    detection_p: Annotated[
+        Path | None, Option(metavar="MATRIX", help="Detection p-values.")
+    ] = None,
+    orientation: o.Orientation = None,
+    assay: o.Assay = None,
+) -> None:
+    """Write a matrix in another format, with its values unchanged."""
+    from wenda_bio.io.atomic import check_writable, staged
+    from wenda_bio.io.read import read
+    from wenda_bio.io.write import write, write_csv
+
+    inputs = o.given(file, samples, detection_p)
+    check_writable([out], force=force, inputs=inputs)
+    data = read(file, samples, orientation=orientation, assay=assay, detection_p=detection_p)
+    names = [out.name]
+    with staged(out.parent, force=force, inputs=inputs) as stage:
+        write(data, stage / out.name)
+        if len(data.obs.columns) and out.suffix.lower() != ".h5ad":  # only h5ad holds a sheet
+            names.append(f"{Path(out.name.removesuffix('.gz')).stem}.samples.csv")
+            sheet = data.obs.drop(columns="sample_id", errors="ignore").rename_axis("sample_id")
+            write_csv(sheet.reset_index(), stage / names[1])
+    size = f"{count(data.n_obs, 'sample')} and {count(data.n_vars, 'feature')}"
+    print(f"Wrote {' and '.join(str(out.with_name(name)) for name in names)}: {size}")

@@ -1,0 +1,147 @@
+"""``wenda-bio run``."""
+
+import logging
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from wenda_bio import choices
+from wenda_bio.cli import options as o
+from wenda_bio.cli.terminal import print_domains, progress_bars
+from wenda_bio.errors import InputError, examples
+
+if TYPE_CHECKING:
+    from anndata import AnnData
+
+logger = logging.getLogger(__name__)
+
+
+def run(
+    *,
+    source: o.Sources = None,
+    source_samples: o.SourceSamples = None,
+    reference: Annotated[
+        Path | None, Option(metavar="FILE", help="A source saved by 'fit', in place of --source.")
+    ] = None,
+    target: o.Target,
+    target_samples: o.TargetSamples = None,
+    out: o.Folder,
+    force: o.Force = False,
+    label: o.Label = None,
+    domain: o.Domain = None,
+    group: o.Group = None,
+    method: Annotated[
+        choices.Method, Option(help="'en' is the plain elastic net, with no adaptation.")
+    ] = choices.DEFAULT_METHOD,
+    k: Annotated[
+        float, Option("--k", metavar="K", help="The wenda methods weight by (1 - confidence)^K.")
+    ] = 3,
+    marginal: Annotated[choices.Marginal, Option(help="The score of wenda-mar.")] = "ecdf",
+    transform: o.Transform = None,
+    anchors: Annotated[
+        str | None, Option(metavar="COLUMN", help="The target's labels that the method may use.")
+    ] = None,
+    coverage: Annotated[
+        float, Option(metavar="SHARE", help="The share of true labels that intervals should hold.")
+    ] = choices.COVERAGE,
+    similarity: Annotated[
+        Path | None, Option(metavar="TABLE", help="Similarities of tissues, for wenda-pn.")
+    ] = None,
+    tissue_map: Annotated[
+        Path | None, Option(metavar="TABLE", help="Your tissues' names in the similarity table.")
+    ] = None,
+    scale: o.Scale = None,
+    impute: o.Impute = None,
+    manifest: o.Manifest = None,
+    source_detection_p: o.SourceDetection = None,
+    target_detection_p: o.TargetDetection = None,
+    detection_threshold: o.DetectionThreshold = choices.DETECTION_THRESHOLD,
+    orientation: o.Orientation = None,
+    assay: o.Assay = None,
+    folds: Annotated[int, Option(metavar="N", help="Cross-validation folds.")] = 10,
+    engine: Annotated[
+        choices.EngineName, Option(help="'reference' is the published recipe on GPy and glmnet.")
+    ] = "fast",
+    threads: o.Threads = None,
+    seed: o.Seed = 0,
+) -> None:
+    """Adapt a clock to each tissue of a target, and predict."""
+    if bool(source) == bool(reference) or (reference and (source_samples or source_detection_p)):
+        raise InputError("Give either --source, with its sheet, or --reference.")
+
+    from wenda_bio.io.atomic import check_writable
+    from wenda_bio.io.manifest import read_manifest
+    from wenda_bio.io.read import read, read_studies
+    from wenda_bio.io.reference import read_reference
+    from wenda_bio.io.similarity import read_similarity, read_tissue_map
+    from wenda_bio.report.files import RESULT_FILES
+    from wenda_bio.workflow.adapt import adapt
+
+    inputs = o.given(
+        source, source_samples, source_detection_p, reference, target, target_samples,
+        target_detection_p, similarity, tissue_map, manifest,
+    )  # fmt: skip
+    check_writable([out / name for name in RESULT_FILES], force=force, inputs=inputs)
+    layout = {"orientation": orientation, "assay": assay}
+    with progress_bars() as progress:
+        progress("Reading", 0, 2)
+        labelled = (
+            read_reference(reference)
+            if reference
+            else read_studies(
+                source or [], source_samples, detection_p=source_detection_p, **layout
+            )
+        )
+        progress("Reading", 1, 2)
+        unlabelled = read(target, target_samples, detection_p=target_detection_p, **layout)
+        progress("Reading", 2, 2)
+        result = adapt(
+            labelled,
+            unlabelled,
+            label=label,
+            domain=domain,
+            group=group,
+            method=method,
+            k=k,
+            marginal=marginal,
+            transform=transform,
+            similarity=read_similarity(similarity) if similarity else None,
+            tissue_map=read_tissue_map(tissue_map) if tissue_map else None,
+            anchors=anchors,
+            coverage=coverage,
+            scale=scale,
+            impute=impute,
+            manifest=read_manifest(manifest) if manifest else None,
+            detection_threshold=detection_threshold,
+            folds=folds,
+            engine=engine,
+            threads=threads,
+            seed=seed,
+            progress=progress,
+        )
+    _save(result, out, force, inputs, reference, similarity, tissue_map, manifest)
+
+
+def _save(
+    result: "AnnData", out: Path, force: bool, inputs: list[Path], *aids: Path | None
+) -> None:
+    from wenda_bio.io.atomic import staged
+    from wenda_bio.io.files import sha256
+    from wenda_bio.report.files import write_result_files
+    from wenda_bio.report.findings import doubts
+    from wenda_bio.results import record_of
+
+    record = record_of(result)
+    record["other_inputs"] = {path.name: sha256(path) for path in o.given(*aids)}
+    with staged(out, force=force, inputs=inputs) as stage:
+        write_result_files(result, stage)
+        written = {path.relative_to(stage) for path in stage.rglob("*")}
+    earlier = [*out.glob("clocks/*.json"), *out.glob("evaluation.csv")]
+    if stale := [path for path in earlier if path.relative_to(out) not in written]:
+        logger.warning("Left from an earlier run, and not part of this one: %s.", examples(stale))
+    print_domains(record["domains"])
+    for line in doubts(result):
+        print(line)
+    names = sorted(str(path) for path in written if len(path.parts) == 1)
+    print(f"Wrote {', '.join(names)} in {out}")
