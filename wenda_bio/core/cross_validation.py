@@ -14,7 +14,7 @@ from wenda_bio.core.threads import thread_map
 _SMALL_FOLDS = Tolerance(1e-6, 1e-8)
 _LARGE_FOLDS = Tolerance(1e-5, 3e-7)
 _STEP = MIN_RATIO ** (1 / (N_LAMBDAS - 1))
-_MAX_CACHED = 6000  # features whose Gram entries are kept from one weighting to the next
+_MAX_CACHED = 4000  # features whose Gram entries are kept from one weighting to the next
 
 
 @dataclass(frozen=True)

@@ -46,6 +46,7 @@ class Engine:
         )
 
     def residuals(self, target: Floats) -> Iterator[Residuals]:
+        self.problem.design.clear_cache()  # scoring needs the room
         return self.feature_models.residuals(target)
 
     def lambdas(self, weights: Floats) -> Floats:

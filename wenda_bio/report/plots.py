@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.ticker import FormatStrFormatter, LogLocator, NullFormatter
+from matplotlib.ticker import FormatStrFormatter, LogLocator
 
 from wenda_bio.errors import InputError
 from wenda_bio.results import ADAPTED, IN_RANGE, UNTRUSTED, feature_table, label_unit, record_of
@@ -68,8 +68,7 @@ def plot_source(result: AnnData, figure: Figure | None = None) -> Figure:
         margin = 0.05 * (shown.max() - shown.min())
         ax.set_xlim(shown.min() - margin, shown.max() + margin)
         ax.set(yscale="log", ylim=(0.3, 1.5 * np.nanmax([4, *result.obs["novelty"]])))
-        ax.yaxis.set_major_locator(LogLocator(subs=(1, 3)))
-        ax.yaxis.set(major_formatter=FormatStrFormatter("%g"), minor_formatter=NullFormatter())
+        _plain_log_ticks(ax)
         ax.set_xlabel(f"Predicted {_axis_label(result)}", parse_math=False)
         ax.set_ylabel("Novelty (source = 1)")
     _legend(figure, result, Patch(color="#cccccc", label="source"))
@@ -85,7 +84,13 @@ def plot_confidence(result: AnnData, figure: Figure | None = None) -> Figure:
     for name, _, ax in _panels(result, figure):
         rows = features[features["domain"] == name]
         used = rows["confidence"][rows["coefficient"] != 0]
-        ax.hist(rows["confidence"], bins, weights=_percent(len(rows)), color="#cccccc")
+        ax.hist(
+            rows["confidence"],
+            bins,
+            weights=_percent(len(rows)),
+            color="#cccccc",
+            histtype="stepfilled",
+        )
         ax.hist(used, bins, weights=_percent(len(used)), color=_INK, histtype="step")
         ax.axvline(0.5, color=_GREY, linewidth=1, linestyle="--")
         ax.set(xlabel="Confidence", ylabel="% of probes", xlim=(0, 1))
@@ -93,7 +98,7 @@ def plot_confidence(result: AnnData, figure: Figure | None = None) -> Figure:
         Patch(color="#cccccc", label="all"),
         Line2D([], [], color=_INK, label="in the clock"),
     ]
-    figure.legend(handles=handles, loc="outside lower center", ncols=2, frameon=False)
+    figure.legend(handles=handles, loc="lower center", ncols=2, frameon=False)
     return figure
 
 
@@ -108,8 +113,7 @@ def plot_cross_validation(result: AnnData, figure: Figure | None = None) -> Figu
         ax.plot(curve["lambda"], curve["mse"], color=_INK)
         ax.axvline(record["domains"].loc[name, "lambda"], color=STYLES[IN_RANGE][0], linestyle="--")
         ax.set(xscale="log", yscale="log", xlabel="Lambda", ylabel="Unexplained variance")
-        ax.yaxis.set_major_locator(LogLocator(subs=(1, 3)))
-        ax.yaxis.set(major_formatter=FormatStrFormatter("%g"), minor_formatter=NullFormatter())
+        _plain_log_ticks(ax)
     return figure
 
 
@@ -119,8 +123,12 @@ def _panels(result: AnnData, figure: Figure) -> Iterator[tuple[str, pd.DataFrame
     names = sorted(sizes.nlargest(MAX_PANELS).index)
     columns = 2 if len(names) == 4 else min(len(names), 3)
     rows = math.ceil(len(names) / columns)
-    figure.set_size_inches(max(3.3 * columns, 5), 3 * rows + 0.6)
-    figure.set_layout_engine("constrained")
+    width, height = max(3.3 * columns, 5), 3.1 * rows + 0.3
+    figure.set_size_inches(width, height)
+    # Fixed margins, in inches: an automatic layout takes longer than all the drawing.
+    figure.subplots_adjust(
+        0.65 / width, 0.9 / height, 1 - 0.15 / width, 1 - 0.5 / height, 0.28, 0.48
+    )
     for position, name in enumerate(names, start=1):
         ax = figure.add_subplot(rows, columns, position)
         ax.spines[["top", "right"]].set_visible(False)
@@ -141,6 +149,12 @@ def _percent(n: int) -> np.ndarray:
     return np.full(n, 100 / max(n, 1))
 
 
+def _plain_log_ticks(ax: Axes) -> None:
+    ax.minorticks_off()
+    ax.yaxis.set(major_locator=LogLocator(subs=(1, 3)), major_formatter=FormatStrFormatter("%g"))
+    ax.xaxis.set_major_formatter(FormatStrFormatter("%g"))
+
+
 def _fade(rows: pd.DataFrame) -> float:
     return 0.9 if len(rows) < 100 else 0.4
 
@@ -151,7 +165,7 @@ def _legend(figure: Figure, result: AnnData, *others: Patch) -> None:
         for verdict, (colour, marker) in STYLES.items()
         if (result.obs["verdict"] == verdict).any()
     ]
-    figure.legend(handles=[*others, *handles], loc="outside lower center", ncols=4, frameon=False)
+    figure.legend(handles=[*others, *handles], loc="lower center", ncols=4, frameon=False)
 
 
 def _axis_label(result: AnnData) -> str:

@@ -14,6 +14,7 @@ TARGET_TISSUES = {"whole blood": 0.0, "lung": 0.0, "cerebellum": 0.3}
 
 _CPGS_PER_REGION = 5
 _CELL_TYPES = 12
+_COPIES = 4
 
 
 def simulate_cohorts(
@@ -23,6 +24,9 @@ def simulate_cohorts(
     *,
     source_tissues: Sequence[str] = SOURCE_TISSUES,
     target_tissues: Mapping[str, float] = TARGET_TISSUES,
+    batch: float = 0.0,
+    near_duplicates: int = 0,
+    acceleration: float = 0.0,
     seed: int = 0,
 ) -> tuple[AnnData, AnnData]:
     """Simulate a source and a target cohort of betas, with ``age`` and ``tissue`` in ``obs``.
@@ -33,6 +37,11 @@ def simulate_cohorts(
 
     ``target_tissues`` gives each tissue's share of altered CpGs. In that tissue these CpGs stop
     following age and their neighbours, and sit at a level of their own.
+
+    ``batch`` is the strength of a platform effect in the target (0.1 is marked), which pulls betas
+    toward the middle and offsets each CpG. The last ``near_duplicates`` CpGs are near copies of
+    others, four to a block, and shift with them. ``acceleration`` adds that many years of
+    biological age to every other sample of each target tissue, as ``obs["accelerated"]`` marks.
     """
     rng = np.random.default_rng(seed)
     p = n_probes
@@ -46,11 +55,14 @@ def simulate_cohorts(
     offset = {tissue: rng.normal(0, 0.1, p) for tissue in tissues}
     probes = [f"cg{number:08d}" for number in np.sort(rng.choice(10**8, p, replace=False))]
 
-    def draw(prefix: str, n: int, altered_share: Mapping[str, float]) -> AnnData:
+    def draw(
+        prefix: str, n: int, altered_share: Mapping[str, float], batch: float, years: float
+    ) -> AnnData:
         tissue = np.resize(list(altered_share), n)
         age = rng.uniform(1, 90, n).round(1)
-        biological = transform_age(age) + rng.normal(0, 0.12, n)
-        betas = np.empty((n, p))
+        accelerated = np.arange(n) // len(altered_share) % 2 == 1
+        biological = transform_age(age + years * accelerated) + rng.normal(0, 0.12, n)
+        logits = np.empty((n, p))
         for name, share in altered_share.items():
             rows = tissue == name
             m = rows.sum()
@@ -60,10 +72,17 @@ def simulate_cohorts(
             signal[:, altered] = rng.normal(0, 1.0, altered.sum())
             signal += rng.normal(size=(m, _CELL_TYPES)) @ cell_loading
             signal += rng.normal(size=(m, p)) * noise
-            betas[rows] = expit(baseline + offset[name] + signal).round(5)
+            logits[rows] = baseline + offset[name] + signal
+        if batch:
+            logits = (1 - batch) * logits + rng.normal(0, 2 * batch, p)
+        if near_duplicates:
+            originals = logits[:, np.arange(near_duplicates) // _COPIES]
+            logits[:, -near_duplicates:] = originals + rng.normal(0, 0.03, originals.shape)
         ids = [f"{prefix}{i:04d}" for i in range(1, n + 1)]
         obs = pd.DataFrame({"age": age, "tissue": tissue}, index=ids)
-        return AnnData(betas, obs=obs, var=pd.DataFrame(index=probes))
+        if years:
+            obs["accelerated"] = accelerated
+        return AnnData(expit(logits).round(5), obs=obs, var=pd.DataFrame(index=probes))
 
-    source = draw("S", n_source, dict.fromkeys(source_tissues, 0.0))
-    return source, draw("T", n_target, target_tissues)
+    source = draw("S", n_source, dict.fromkeys(source_tissues, 0.0), 0, 0)
+    return source, draw("T", n_target, target_tissues, batch, acceleration)

@@ -7,22 +7,24 @@ import pandas as pd
 from anndata import AnnData
 
 from wenda_bio import choices
-from wenda_bio.core.arrays import Bools, Ints, Standardised
-from wenda_bio.core.confidence import FULL_TRUST
 from wenda_bio.core.engine import Engine
-from wenda_bio.core.folds import Neighbours, assign_folds
-from wenda_bio.core.methods import Adapter, Progress, no_progress
-from wenda_bio.core.shift import Target
+from wenda_bio.core.methods import Adapter, DomainFit, Progress, no_progress
 from wenda_bio.core.threads import thread_limit
-from wenda_bio.errors import InputError, count, examples
+from wenda_bio.errors import InputError, examples
 from wenda_bio.io.reference import REFERENCE_KEY, is_reference
 from wenda_bio.io.sheets import column_key
 from wenda_bio.results import RESULT_KEY, clocks
 from wenda_bio.workflow import columns
-from wenda_bio.workflow.align import Aligned, align
+from wenda_bio.workflow.align import align
 from wenda_bio.workflow.anchors import read_anchors
 from wenda_bio.workflow.annotate import LabelScale, annotate_models, with_columns
 from wenda_bio.workflow.evaluation import known_labels, summarise, with_evaluation
+from wenda_bio.workflow.evidence import (
+    folds_and_overlap,
+    note_overlap,
+    note_small_domains,
+    target_evidence,
+)
 from wenda_bio.workflow.notes import Notes
 from wenda_bio.workflow.options import check_options
 from wenda_bio.workflow.similarity import TissueMap, fit_prior_knowledge, similarities
@@ -150,55 +152,47 @@ def adapt(
     observed = known_labels(study, stored["label"], stored["transform"], notes)
     anchor_labels = read_anchors(study, anchors, stored["label"], stored["transform"])
     aligned = align(reference, study, domain_of, stored["impute"], notes)
-    # Sorted by name and id, so that not even rounding depends on the order of the rows.
-    by_id = obs.index.argsort()
-    domains = {name: by_id[domain_of[by_id] == name] for name in sorted(set(domain_of))}
     labels = LabelScale.of(reference.obs["label"].to_numpy(), stored["transform"])
+    adapts, evaluation = method not in ("en", "en-ls"), None
 
     with thread_limit(threads):
         y = labels.to_response(reference.obs["label"].to_numpy())
-        fold_of, in_source = _folds_and_overlap(reference, aligned, y, folds, seed)
-        evidence = ~np.isnan(aligned.raw_target) & ~(aligned.failed | in_source)[:, None]
-        _note_evidence(obs.index, reference.obs_names, in_source, evidence, domains, method, notes)
+        fold_of, in_source = folds_and_overlap(reference, aligned, y, folds, seed)
+        note_overlap(obs.index, reference.obs_names, in_source, notes)
+        evidence = target_evidence(aligned, obs.index, domain_of, in_source)
+        if adapts:
+            note_small_domains(evidence, notes)
         solver = engine_class(aligned.source, y, fold_of, threads=threads)
         if "spectrum" in stored and not len(aligned.dropped):
             solver.feature_models = stored_feature_models(reference, aligned.source, threads)
-        adapter = Adapter(solver, Target(aligned.target, evidence, domains), progress)
+        adapter = Adapter(solver, evidence, progress)
 
-        extras = {}
         if method == "wenda-pn":
             tissues = columns.domains_of(obs, columns.tissue_column(obs, parameters["domain"]))
+            anchor_labels[aligned.failed] = np.nan
             closeness = similarities(
                 similarity, tissue_map, list(columns.categories(reference.obs["tissue"])), tissues,
-                domains, anchor_labels, notes,
+                evidence.domains, anchor_labels, notes,
             )  # fmt: skip
-            anchor_labels[aligned.failed] = np.nan
-            fits, extras["evaluation"] = fit_prior_knowledge(
+            fits, evaluation = fit_prior_knowledge(
                 adapter, k, closeness, labels.to_label, anchor_labels, observed
             )
+            anchor_labels[:] = np.nan  # they chose lambda, and as published they do no more
         else:
             fits = adapter.fit(method, k, marginal)
         result = annotate_models(reference, study, aligned, fits, adapter, labels, parameters)
-        calibrating = anchor_labels * (np.nan if method == "wenda-pn" else 1)
-        adapts = method not in ("en", "en-ls")
-        trust = Trust(adapter, aligned, labels, calibrating, in_source, coverage, adapts)
+        trust = Trust(adapter, aligned, labels, anchor_labels, in_source, coverage, adapts)
         table, by_domain = trust.assess(fits, clocks(result))
 
-    record = result.uns[RESULT_KEY]
-    record["domains"] = record["domains"].join(by_domain)
-    record["domains"]["intercept"] += by_domain["anchor_correction"]
-    if method == "wenda-pn":
-        record["domains"]["similarity"] = pd.Series(closeness)
-    if stopped := [name for name, fit in fits.items() if not fit.converged]:
-        notes.add(f"The solver stopped short of its tolerance for {examples(stopped)}.")
-    if empty := [name for name, fit in fits.items() if not fit.coef.any()]:
-        notes.add(
-            f"The clock for {examples(empty)} uses no probe, so all its predictions are equal."
-        )
+    _note_fits(fits, notes)
     table = with_evaluation(table.set_axis(obs.index), observed)
     result.obs = with_columns(result.obs, dict(table.items()))
-    record["domains"] = record["domains"].join(summarise(table))
-    record |= extras | {"prediction_columns": list(table), "notes": list(notes)}
+    record = result.uns[RESULT_KEY]
+    record |= {"prediction_columns": list(table), "notes": list(notes)}
+    record["domains"] = record["domains"].join([by_domain, summarise(table)])
+    record["domains"]["intercept"] += by_domain["anchor_correction"]
+    if evaluation is not None:
+        record["domains"]["similarity"], record["evaluation"] = pd.Series(closeness), evaluation
     return result
 
 
@@ -226,54 +220,8 @@ def _check_against_reference(stored: Mapping[str, str], parameters: Mapping[str,
             )
 
 
-def _folds_and_overlap(
-    reference: AnnData, aligned: Aligned, y: np.ndarray, n_folds: int, seed: int
-) -> tuple[Ints, Bools]:
-    """Deal the source into folds, and find the target samples that are also in it."""
-    source = Standardised(aligned.source)
-    neighbours = Neighbours(source)
-    donors = columns.categories(reference.obs["donor"])
-    codes = np.where(donors == "", -1 - np.arange(len(donors)), pd.factorize(donors)[0])
-    groups = neighbours.groups(codes)
-    n_labelled, n_groups = np.isfinite(y).sum(), len(np.unique(groups[np.isfinite(y)]))
-    if n_groups < n_folds:
-        related = f" from {count(n_groups, 'donor')}" if n_groups < n_labelled else ""
-        raise InputError(
-            f"{reference.uns[REFERENCE_KEY]['name']} has {count(n_labelled, 'labelled sample')}"
-            f"{related}: too few samples for {n_folds} folds. Add samples, or lower --folds."
-        )
-    in_source = neighbours.contains(aligned.target) & ~aligned.failed
-    return assign_folds(source, y, groups, n_folds, seed), in_source
-
-
-def _note_evidence(
-    samples: pd.Index,
-    source_samples: pd.Index,
-    in_source: Bools,
-    evidence: Bools,
-    domains: Mapping[str, Ints],
-    method: str,
-    notes: Notes,
-) -> None:
-    if in_source.any():
-        notes.add(
-            f"Found {count(in_source.sum(), 'target sample')} also in the source "
-            f"({examples(samples[in_source])}). The clock was trained on them, so their errors "
-            "look smaller than they are, and they do not count toward the confidences."
-        )
-    if (namesakes := samples.isin(source_samples) & ~in_source).any():
-        notes.add(
-            f"The ids of {count(namesakes.sum(), 'target sample')} are also in the source, with "
-            "other values. If they are the same people, their errors look smaller than they are.",
-            source_ids=samples[namesakes],
-        )
-    small = []
-    for name, rows in domains.items():
-        size = int(evidence[rows].any(axis=1).sum())
-        if size < FULL_TRUST and method not in ("en", "en-ls"):
-            small.append(name)
-    if small:
-        notes.add(
-            f"With under {FULL_TRUST} usable samples, a domain says little about its probes, so "
-            f"its clock falls back toward the plain elastic net (en): {examples(small, 10)}."
-        )
+def _note_fits(fits: Mapping[str, DomainFit], notes: Notes) -> None:
+    if stopped := [name for name, fit in fits.items() if not fit.converged]:
+        notes.add(f"The solver stopped short of its tolerance for {examples(stopped)}.")
+    if empty := [name for name, fit in fits.items() if not fit.coef.any()]:
+        notes.add(f"The clock for {examples(empty)} uses no probe, so its predictions are equal.")

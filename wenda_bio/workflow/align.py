@@ -42,8 +42,9 @@ def align(
 ) -> Aligned:
     record, known = reference.uns[REFERENCE_KEY], reference.var_names
     reasons = pd.Series("absent from target", index=known, dtype=object)
-    excluded = pd.Series(target.excluded, target.feature).groupby(level=0).max()
-    reasons.update(excluded)
+    reasons[known.isin(target.features)] = ""
+    excluded = pd.Series(target.excluded, target.feature, dtype=object)[target.excluded != ""]
+    reasons.update(excluded[~excluded.index.duplicated()])
     shared = known[reasons == ""]
     needed = min(MIN_SHARED, len(known))
     if len(shared) < needed:
