@@ -18,6 +18,8 @@ _TAILS = 4  # the offsets' degrees of freedom: most are small, and a few are ver
 _MEDIAN_SQUARE = 0.55  # of a t variable with those
 _BATCH_SD = 0.3  # of a trend across features, as a share of the spread of all values
 _ITERATIONS = 12
+_MIN_SAMPLES = 30
+_MIN_FEATURES_PER_DIRECTION = 10
 
 
 class Level(NamedTuple):
@@ -25,6 +27,8 @@ class Level(NamedTuple):
 
     mean: float
     standard_error: float
+    dependable: bool
+    """Whether there were enough samples and features to believe the standard error."""
 
 
 class LevelModel:
@@ -48,7 +52,8 @@ class LevelModel:
         height = (X.mean - X.mean.mean()) / (1.5 * spread)
         trends = _BATCH_SD * spread * np.vander(height, 3) * X.inverse_sd[:, None]
         self._directions = np.column_stack([loadings, trends])
-        self.slopes, self._sd = loadings[:, 0], X.sd
+        self.slopes, self._sd, self._n = loadings[:, 0], X.sd, n
+        self._slope_variance = (1 - np.square(loadings).sum(axis=1)) / max(n - 2 - n_factors, 1)
 
     def estimate(self, shift: Floats, usable: Bools) -> Level:
         """Fit one domain's standardised means by iteratively reweighted ridge regression."""
@@ -56,7 +61,7 @@ class LevelModel:
         F, shift = self._directions[usable], shift[usable]
         spare = len(shift) - F.shape[1]
         if spare < F.shape[1]:  # too few features for their offsets to cancel
-            return Level(0.0, np.inf)
+            return Level(0.0, np.inf, False)
         prior = np.diag([0.01, *np.ones(F.shape[1] - 1)])
         # Offsets may scale with a feature's own deviation, or not at all: let the data say.
         sizes = np.vander(np.log(self._sd[usable]), 2)
@@ -65,15 +70,22 @@ class LevelModel:
             squares = offsets**2 + 1e-9
             scale = np.exp(sizes @ np.linalg.lstsq(sizes, np.log(squares), rcond=1e-6)[0])
             scale *= np.median(squares / scale) / _MEDIAN_SQUARE
-            weighted = F * ((_TAILS + 1) / (_TAILS * scale + squares))[:, None]
-            influence = np.linalg.solve(F.T @ weighted + prior, weighted.T)
+            weights = (_TAILS + 1) / (_TAILS * scale + squares)
+            inverse = np.linalg.inv(F.T * weights @ F + prior)
+            influence = inverse @ F.T * weights
             offsets = shift - F @ (influence @ shift)
         variance = influence[0] ** 2 @ offsets**2 * len(shift) / spare
-        return Level(float(influence[0] @ shift), float(np.sqrt(variance)))
+        # The slopes are estimates, and their noise would pull the level toward the source's.
+        reliability = max(1 - inverse[0, 0] * weights @ self._slope_variance[usable], 0.25)
+        return Level(
+            float(influence[0] @ shift / reliability),
+            float(np.sqrt(variance) / reliability),
+            self._n >= _MIN_SAMPLES and len(shift) >= _MIN_FEATURES_PER_DIRECTION * F.shape[1],
+        )
 
 
 def corrected_level(clock: float, level: Level) -> float:
     """Move a clock's mean prediction toward ``level``, by as much as is beyond doubt."""
     doubt = 2 * level.standard_error**2
     gap = level.mean - clock
-    return clock + gap * (1 - doubt / gap**2) if gap**2 > doubt else clock
+    return clock + gap * (1 - doubt / gap**2) if level.dependable and gap**2 > doubt else clock

@@ -15,9 +15,6 @@ from wenda_bio.core.engine import Engine
 from wenda_bio.core.level import corrected_level
 from wenda_bio.core.shift import Shifts, Target, measure_shifts
 
-MIN_SOURCE_FOR_LEVEL = 30
-"""With fewer labelled samples, the slopes are too noisy for ``auto`` to correct a level by."""
-
 Progress = Callable[[str, int, int], None]
 """Hears the name of a stage, the steps done and the steps in all."""
 
@@ -121,9 +118,7 @@ class Adapter:
             return plain
         model = self.engine.solve(plain.weights, plain.lam, plain.coef, shift.noise_for(plain.coef))
         fit = DomainFit.of(model, plain.confidence, plain.weights)
-        level = float(plain.intercept + shift.mean @ plain.coef)
-        if len(self.engine.y) >= MIN_SOURCE_FOR_LEVEL:
-            level = corrected_level(level, shift.level)
+        level = corrected_level(float(plain.intercept + shift.mean @ plain.coef), shift.level)
         return replace(fit, intercept=level - float(shift.mean @ fit.coef))
 
     def _least_squares(self, fit: DomainFit) -> DomainFit:

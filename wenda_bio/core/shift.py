@@ -91,6 +91,7 @@ def measure_shifts(engine: Engine, target: Target, coef: Floats) -> Shifts:
     usable, means = ~np.isnan(means), np.nan_to_num(means)
     excess, slopes = _residual_summary(engine, replace(target, domains=members), means, coef)
     fade = np.maximum(-slopes * np.sign(levels.slopes), 0)
+    usable &= fade == 0  # a feature that no longer follows the label says nothing of its level
     found = {
         name: DomainShift(means[i], excess[i], fade[i], levels.estimate(means[i], usable[i]))
         for i, name in enumerate(members)
