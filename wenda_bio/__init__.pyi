@@ -1,4 +1,8 @@
 from ._version import __version__ as __version__
+from .bridge.convert import from_rnbset as from_rnbset
+from .bridge.convert import from_summarized_experiment as from_summarized_experiment
+from .bridge.convert import to_summarized_experiment as to_summarized_experiment
+from .bridge.convert import write_rds as write_rds
 from .clock import Clock as Clock
 from .core.elastic_net import ElasticNetPath as ElasticNetPath
 from .core.elastic_net import elastic_net_path as elastic_net_path

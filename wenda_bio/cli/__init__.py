@@ -5,7 +5,7 @@ import sys
 import typer
 
 from wenda_bio._version import __version__
-from wenda_bio.cli import demo, files, models, run
+from wenda_bio.cli import demo, doctor, files, models, run
 from wenda_bio.cli.terminal import log_to_terminal
 from wenda_bio.errors import InputError, MissingExtraError
 
@@ -24,6 +24,7 @@ for command in (
     models.export,
     files.inspect,
     files.convert,
+    doctor.doctor,
 ):
     app.command()(command)
 
@@ -51,6 +52,6 @@ def main(arguments: list[str] | None = None) -> None:
     except (InputError, MissingExtraError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
-    except OSError as error:  # such as a full disk
-        print(f"Error: {error}", file=sys.stderr)
+    except (OSError, MemoryError) as error:  # the machine's limits, such as a full disk
+        print(f"Error: {str(error) or 'out of memory'}", file=sys.stderr)
         sys.exit(1)

@@ -28,6 +28,9 @@ def run(
     target_samples: o.TargetSamples = None,
     out: o.Folder,
     force: o.Force = False,
+    rds: Annotated[
+        bool, Option("--rds", help="Also write result.rds, a SummarizedExperiment. Needs R.")
+    ] = False,
     label: o.Label = None,
     domain: o.Domain = None,
     group: o.Group = None,
@@ -36,7 +39,7 @@ def run(
     ] = choices.DEFAULT_METHOD,
     k: Annotated[
         float, Option("--k", metavar="K", help="The wenda methods weight by (1 - confidence)^K.")
-    ] = 3,
+    ] = choices.K,
     marginal: Annotated[choices.Marginal, Option(help="The score of wenda-mar.")] = "ecdf",
     transform: o.Transform = None,
     anchors: Annotated[
@@ -83,6 +86,11 @@ def run(
         target_detection_p, similarity, tissue_map, manifest,
     )  # fmt: skip
     check_writable([out / name for name in RESULT_FILES], force=force, inputs=inputs)
+    if rds:
+        from wenda_bio.bridge.r_session import start_r
+
+        check_writable([out / "result.rds"], force=force, inputs=inputs)
+        start_r()  # if R is lacking, say so before the long part
     layout = {"orientation": orientation, "assay": assay}
     with progress_bars() as progress:
         progress("Reading", 0, 2)
@@ -120,12 +128,13 @@ def run(
             seed=seed,
             progress=progress,
         )
-    _save(result, out, force, inputs, reference, similarity, tissue_map, manifest)
+    _save(result, out, force, inputs, reference, similarity, tissue_map, manifest, rds=rds)
 
 
 def _save(
-    result: "AnnData", out: Path, force: bool, inputs: list[Path], *aids: Path | None
+    result: "AnnData", out: Path, force: bool, inputs: list[Path], *aids: Path | None, rds: bool
 ) -> None:
+    from wenda_bio.bridge.convert import write_rds
     from wenda_bio.io.atomic import staged
     from wenda_bio.io.files import sha256
     from wenda_bio.report.files import write_result_files
@@ -136,8 +145,10 @@ def _save(
     record["other_inputs"] = {path.name: sha256(path) for path in o.given(*aids)}
     with staged(out, force=force, inputs=inputs) as stage:
         write_result_files(result, stage)
+        if rds:
+            write_rds(result, stage / "result.rds")
         written = {path.relative_to(stage) for path in stage.rglob("*")}
-    earlier = [*out.glob("clocks/*.json"), *out.glob("evaluation.csv")]
+    earlier = [*out.glob("clocks/*.json"), *out.glob("evaluation.csv"), *out.glob("result.rds")]
     if stale := [path for path in earlier if path.relative_to(out) not in written]:
         logger.warning("Left from an earlier run, and not part of this one: %s.", examples(stale))
     print_domains(record["domains"])

@@ -1,0 +1,55 @@
+#' Read and write clocks
+#'
+#' The files are those of the `wenda-bio` command and of Python.
+#'
+#' @param path A file. `readClock()` takes a saved clock, an RnBeads predictor,
+#'   a table of coefficients, or a run's `clocks` folder.
+#' @param intercept,transform For a table that does not give them: its
+#'   intercept, and whether it predicts `"horvath"`'s transformed age or
+#'   `"none"`.
+#' @param clock A `WendaClock`, from [clocks()] or `readClock()`.
+#' @param force Whether to replace what exists.
+#'
+#' @return From `readClock()`, a `WendaClock`, or for a folder a
+#'   `WendaClockList`. The others return `path`, invisibly.
+#'   `writeRnBeadsPredictor()` writes the CSV file for
+#'   `rnb.execute.age.prediction()` in RnBeads.
+#'
+#' @examples
+#' cohorts <- simulateCohorts(100, 30, 200)
+#' clock <- clocks(wenda(cohorts$source, cohorts$target))[["lung"]]
+#' readClock(writeClock(clock, tempfile(fileext = ".json")))
+#' readLines(writeRnBeadsPredictor(clock, tempfile(fileext = ".csv")), 3)
+#' @export
+readClock <- function(path, intercept = NULL, transform = NULL) {
+    path <- .path(path)
+    if (!dir.exists(path)) {
+        return(.newClock(.python(
+            "read_clock",
+            path = path, intercept = intercept, transform = transform
+        )))
+    }
+    if (length(c(intercept, transform))) {
+        .abort("A run's clocks have their own `intercept` and `transform`.")
+    }
+    .newClockList(.python("read_clocks", path = path))
+}
+
+#' @rdname readClock
+#' @export
+writeClock <- function(clock, path, force = FALSE) {
+    .write("write_clock", path, force, clock = .oneClock(clock))
+}
+
+#' @rdname readClock
+#' @export
+writeRnBeadsPredictor <- function(clock, path, force = FALSE) {
+    .write("write_predictor", path, force, clock = .oneClock(clock))
+}
+
+.oneClock <- function(clock) {
+    if (!is(clock, "WendaClock")) {
+        .abort("Give one clock, such as clocks(result)[[1]].")
+    }
+    clock
+}

@@ -1,0 +1,127 @@
+# The only file that touches Python. Nothing but plain R data leaves it.
+
+.protocol <- 1L
+.session <- new.env(parent = emptyenv())
+
+# Makes one of the calls in wenda_bio/bridge/calls.py. A NULL argument is left
+# out, so that every default is Python's.
+.python <- function(.name, ...) {
+    arguments <- Filter(Negate(is.null), list(...))
+    if (is.null(names(arguments)) || !all(nzchar(names(arguments)))) {
+        .abort("Every option must be named, as in method = \"en\".")
+    }
+    entry <- .entry()
+    request <- .send(arguments)
+    reply <- .decode(reticulate::py_to_r(entry$call(.name, request)))
+    for (text in reply$notes) .note(text)
+    for (text in reply$warnings) warning(text, call. = FALSE)
+    if (!is.null(reply$error)) {
+        .abort(
+            reply$error$message,
+            class = reply$error$class, traceback = reply$error$traceback
+        )
+    }
+    reply$value
+}
+
+.send <- function(arguments) {
+    node <- .encode(arguments)
+    large <- utils::object.size(node) > 8 * .blockSize
+    node <- reticulate::r_to_py(node)
+    if (large) {
+        gc() # R would hold its buffers for the whole run
+    }
+    node
+}
+
+.entry <- function() {
+    if (is.null(.session$entry)) {
+        python <- .choosePython()
+        entry <- tryCatch(.startPython(python), error = function(problem) {
+            .setupFault(
+                "Cannot load wenda-bio in ", python, ": ",
+                trimws(conditionMessage(problem))
+            )
+        })
+        if (reticulate::py_to_r(entry$PROTOCOL) != .protocol) {
+            .setupFault("wendaBio and wenda-bio are from different releases.")
+        }
+        .session$entry <- entry
+    }
+    .session$entry
+}
+
+.startPython <- function(python) {
+    if (!reticulate::py_available()) {
+        # R can start only one Python, so try this one from outside first.
+        .checkPython(python, "import wenda_bio")
+        if (!nzchar(Sys.getenv("RETICULATE_PYTHON"))) {
+            Sys.unsetenv("RETICULATE_PYTHON") # reticulate takes "" for a path
+        }
+        reticulate::use_python(python, required = TRUE)
+    }
+    reticulate::import("wenda_bio.bridge.entry", convert = FALSE)
+}
+
+# Never leaves the choice to reticulate, which may download a Python.
+.choosePython <- function() {
+    if (reticulate::py_available()) {
+        return(reticulate::py_config()$python)
+    }
+    named <- c(Sys.getenv("RETICULATE_PYTHON"), getOption("wendaBio.env"))
+    env <- path.expand(c(named[nzchar(named)], .defaultEnv())[1L])
+    python <- if (dir.exists(env)) .pythonIn(env) else env
+    if (!file.exists(python)) {
+        .setupFault("There is no Python environment at ", env, ".")
+    }
+    python
+}
+
+.defaultEnv <- function() {
+    file.path(tools::R_user_dir("wendaBio", "data"), "env")
+}
+
+.pythonIn <- function(env) {
+    places <- c("bin/python", "Scripts/python.exe", "python.exe")
+    paths <- file.path(env, places)
+    c(paths[file.exists(paths)], paths)[1L]
+}
+
+# Stops unless this Python is one that wenda-bio and reticulate can both use.
+.checkPython <- function(python, code = "pass") {
+    code <- paste0("import sys; ", code, "; print(*sys.version_info[:2])")
+    printed <- .run(python, "-c", code)
+    found <- numeric_version(chartr(" ", ".", printed[length(printed)]))
+    if (found < "3.11") {
+        .setupFault("Python ", found, " is too old: 3.11 is needed.", hint = "")
+    }
+    if (found >= "3.12" && utils::packageVersion("reticulate") < "1.29") {
+        .setupFault(
+            "This reticulate cannot start Python ", found,
+            ". Update reticulate, or use Python 3.11.",
+            hint = ""
+        )
+    }
+}
+
+# Returns what a program prints. If it fails, its last words are the error.
+.run <- function(program, ..., lines = 1L) {
+    printed <- withCallingHandlers(
+        system2(program, shQuote(c(...)), stdout = TRUE, stderr = TRUE),
+        warning = function(status) invokeRestart("muffleWarning")
+    )
+    if (!is.null(attr(printed, "status"))) {
+        last <- paste(utils::tail(printed, lines), collapse = "\n")
+        .setupFault(last, hint = "")
+    }
+    printed
+}
+
+.setupFault <- function(..., hint = .setupHint) {
+    .abort(..., hint, class = "wendaSetupError")
+}
+
+.setupHint <- paste0(
+    "\nCreate an environment with wendaSetup(\"path/to/wenda-bio\"), or name ",
+    "yours with options(wendaBio.env = \"path/to/env\") before Python starts."
+)

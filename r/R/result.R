@@ -1,0 +1,96 @@
+.newResult <- function(x) {
+    .record(x)
+    new("WendaResult", as(x, "RangedSummarizedExperiment"))
+}
+
+.record <- function(result) {
+    record <- if (is(result, "SummarizedExperiment")) {
+        metadata(result)[["wenda"]]
+    }
+    if (is.null(record)) {
+        .abort("This is not a result of wenda().")
+    }
+    record
+}
+
+# All that Python needs to know of a result, which is not its matrices.
+.resultForPython <- function(result) {
+    SummarizedExperiment(
+        rowData = rowData(result), colData = colData(result),
+        metadata = list(wenda = .record(result))
+    )
+}
+
+# One row of rowData for each feature of the models.
+.usedFeatures <- function(result) {
+    rows <- rowData(result)
+    rows <- rows[rows$status %in% c("used", "merged"), ]
+    rows <- rows[!duplicated(rows$feature), ]
+    rows[order(rows$feature, method = "radix"), ]
+}
+
+#' @rdname WendaResult
+#' @export
+predictionTable <- function(result) {
+    columns <- .record(result)$prediction_columns
+    data.frame(sample_id = colnames(result), as.list(colData(result)[columns]))
+}
+
+#' @rdname WendaResult
+#' @export
+domainTable <- function(result) {
+    .record(result)$domains
+}
+
+#' @rdname WendaResult
+#' @export
+featureTable <- function(result) {
+    domains <- rownames(domainTable(result))
+    rows <- .usedFeatures(result)
+    data.frame(
+        feature = rep(rows$feature, length(domains)),
+        domain = rep(domains, each = nrow(rows)),
+        lapply(rows[c("confidence", "weight", "coefficient")], as.vector)
+    )
+}
+
+#' @rdname WendaResult
+#' @export
+coef.WendaResult <- function(object, ...) {
+    rows <- .usedFeatures(object)
+    if (nrow(rows) < .record(object)$target$n_features_used) {
+        .abort("This result has lost probes, so its clocks would be wrong.")
+    }
+    slopes <- rows$coefficient
+    rownames(slopes) <- rows$feature
+    rbind(
+        "(Intercept)" = domainTable(object)$intercept,
+        slopes[rowSums(slopes != 0) > 0L, , drop = FALSE]
+    )
+}
+
+#' @rdname WendaResult
+#' @export
+setMethod("show", "WendaResult", function(object) {
+    record <- .record(object)
+    cat(sprintf(
+        "WendaResult: %s in %s, by method %s from %s and %s\n",
+        record$parameters$label, .count(ncol(object), "sample"),
+        record$parameters$method,
+        .count(record$source$n_labelled, "source sample"),
+        .count(record$target$n_features_used, "probe")
+    ))
+    headings <- c(
+        n_samples = "samples", n_selected = "probes", verdict = "verdict",
+        mae = "MAE", offset = "offset", correlation = "r"
+    )
+    domains <- record$domains[names(headings)]
+    names(domains) <- headings
+    numeric <- vapply(domains, is.double, NA)
+    domains[numeric] <- lapply(domains[numeric], round, 2L)
+    print(Filter(function(column) !all(is.na(column)), domains))
+    doubted <- sum(object$verdict == "not to be trusted")
+    if (doubted) {
+        cat("Not to be trusted:", .count(doubted, "sample"), "(see $reason)\n")
+    }
+})

@@ -1,0 +1,4 @@
+library(testthat)
+library(wendaBio)
+
+test_check("wendaBio")

@@ -1,0 +1,72 @@
+test_that("library() starts no Python, and a call without one says so", {
+    found <- inNewR(function() {
+        library(wendaBio)
+        loaded <- "reticulate" %in% loadedNamespaces()
+        fault <- tryCatch(simulateCohorts(), wendaSetupError = conditionMessage)
+        list(fault, c(
+            loaded, wendaDoctor(), reticulate::py_available(),
+            dir.exists(Sys.getenv("R_USER_DATA_DIR"))
+        ))
+    })
+    expect_match(found[[1]], "no Python environment.*wendaSetup")
+    expect_identical(found[[2]], logical(4L))
+})
+
+test_that("after naming a wrong environment, the user can name another", {
+    bare <- withr::local_tempfile()
+    runPython("-m", "venv", "--without-pip", bare)
+    found <- inNewR(bare, .choosePython(), f = function(bare, good) {
+        options(wendaBio.env = bare)
+        fault <- tryCatch(wendaBio::simulateCohorts(), error = conditionMessage)
+        options(wendaBio.env = good)
+        list(fault, wendaBio::wendaDoctor())
+    })
+    expect_match(found[[1]], "No module named 'wenda_bio'")
+    expect_true(found[[2]])
+})
+
+test_that("wendaSetup() leaves other folders alone", {
+    clone <- withr::local_tempdir()
+    expect_error(wendaSetup(clone), "neither a clone")
+    file.create(file.path(clone, "pyproject.toml"))
+    expect_error(wendaSetup(clone, env = clone), "holds files")
+    expect_error(wendaSetup(clone, tempfile(), "no-python"), "no program")
+})
+
+test_that("Python's errors are R conditions with the plain message", {
+    fault <- expect_error(wenda(labelled, target, k = -1), class = "wendaError")
+    expect_s3_class(fault, "wendaInputError")
+    expect_identical(fault$message, "`k` must be between 0 and 100, not -1.")
+    expect_error(wenda(labelled, target, fold = 3), "no option `fold`.*`folds`")
+    expect_error(wenda(labelled, target, "age", "tissue", 3), "must be named")
+
+    fault <- expect_error(.python("unknown", a = 1), class = "wendaPythonError")
+    expect_match(fault$traceback, "entry.py")
+})
+
+test_that("an interrupt stops the run, and the session goes on", {
+    skip_on_os("windows")
+    started <- withr::local_tempfile()
+    child <- inNewR(
+        started = started, python = .choosePython(), run = callr::r_bg,
+        function(started) {
+            small <- wendaBio::simulateCohorts(40, 10, 50)
+            large <- wendaBio::simulateCohorts(600, 600, 2000)
+            large$target$tissue <- rep(1:30, 20L)
+            run <- function(x, ...) wendaBio::wenda(x$source, x$target, ...)
+            run(small)
+            file.create(started)
+            outcome <- tryCatch(
+                run(large, method = "wenda-cv", folds = 500),
+                interrupt = function(signal) "interrupted"
+            )
+            list(outcome, ncol(run(small)))
+        }
+    )
+    withr::defer(child$kill())
+    while (child$is_alive() && !file.exists(started)) Sys.sleep(0.1)
+    Sys.sleep(3)
+    child$interrupt()
+    child$wait(30000)
+    expect_identical(child$get_result(), list("interrupted", 10L))
+})

@@ -1,0 +1,78 @@
+"""The one function that the R package calls, and the wording of its replies for R users."""
+
+import logging
+import re
+import sys
+import traceback
+import warnings
+from logging.handlers import BufferingHandler
+from typing import Any
+
+from wenda_bio.bridge.calls import CALLS
+from wenda_bio.bridge.vectors import Node
+from wenda_bio.bridge.wire import decode, encode
+from wenda_bio.errors import InputError, MissingExtraError
+
+#: Goes up, here and in ``r/R/python.R``, when an older R package could no longer be served.
+PROTOCOL = 1
+
+_COMMANDS = {
+    "'wenda-bio run --reference'": "wenda() with a reference",
+    "'run --reference'": "readReference()",
+    "'wenda-bio fit'": "fitReference()",
+    "wenda_bio.adapt": "wenda()",
+    " --force": " force = TRUE",
+    " --method wenda-pn": ' method = "wenda-pn"',
+}
+_FLAG = re.compile(r"(?<![^\s(])--([a-z][a-z-]*)(?: (?:'([^']*)'|(none|horvath|percent|m)\b))?")
+
+
+def call(name: str, request: Node) -> Node:
+    """Make one of ``CALLS``. The reply has notes, warnings, and a value or an error.
+
+    Only an interrupt is raised, which reticulate turns into R's.
+    """
+    logger, notes = logging.getLogger("wenda_bio"), BufferingHandler(sys.maxsize)
+    notes.setLevel(logging.WARNING)
+    logger.addHandler(notes)
+    reply: dict[str, Any] = {}
+    try:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.filterwarnings("ignore", "(Observation|Variable) names are not unique")
+            arguments = {_snake_case(key): _whole(value) for key, value in decode(request).items()}
+            reply["value"] = CALLS[name](**arguments)
+    except (InputError, MissingExtraError) as error:
+        reply["error"] = {"class": "wendaInputError", "message": in_r_terms(str(error))}
+    except Exception as error:
+        reply["error"] = {
+            "class": "wendaPythonError",
+            "message": f"{type(error).__name__}: {error}",
+            "traceback": traceback.format_exc(),
+        }
+    finally:
+        logger.removeHandler(notes)
+    reply["notes"] = [in_r_terms(record.getMessage()) for record in notes.buffer]
+    reply["warnings"] = list(dict.fromkeys(str(warning.message) for warning in caught))
+    return encode(reply)
+
+
+def in_r_terms(message: str) -> str:
+    """Name R's functions and arguments where a message names commands and their options."""
+    for command, function in _COMMANDS.items():
+        message = message.replace(command, function)
+    return _FLAG.sub(_argument, message)
+
+
+def _argument(flag: re.Match[str]) -> str:
+    name = re.sub(r"-(\w)", lambda letter: letter[1].upper(), flag[1])
+    value = flag[2] or flag[3]
+    return f'{name} = "{value}"' if value else f"`{name}`"
+
+
+def _snake_case(name: str) -> str:
+    return re.sub("[A-Z]", lambda letter: f"_{letter[0].lower()}", name)
+
+
+def _whole(value: Any) -> Any:
+    """R's ``10`` is a double."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
