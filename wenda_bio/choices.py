@@ -11,6 +11,7 @@ Impute = Literal["mean", "neighbours"]
 Orientation = Literal["features_by_samples", "samples_by_features"]
 
 DEFAULT_METHOD: Method = "auto"
+K = 3
 COVERAGE = 0.9
 DETECTION_THRESHOLD = 0.01
 MAX_ABSENT = 0.1

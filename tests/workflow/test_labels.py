@@ -61,3 +61,11 @@ def test_a_bad_age_stops_a_source_but_only_drops_out_of_a_targets_evaluation(sou
     source.obs.iloc[0, 0] = -999
     with pytest.raises(wb.InputError, match="implausible ages in years"):
         wb.adapt(source, target)
+
+
+def test_age_brackets_in_a_target_are_named_and_do_not_stop_the_run(source, target, expected):
+    target.obs["age"] = "60-69"
+    result = wb.adapt(source, target)
+    assert result.obs["predicted"].equals(expected)
+    assert "observed" not in result.obs
+    assert "'60-69'" in result.uns["wenda"]["notes"][0]

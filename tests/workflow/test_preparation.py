@@ -57,6 +57,7 @@ def test_an_ambiguous_scale_must_be_stated(source, target):
         (lambda X: (X - X.mean(axis=0)) / X.std(axis=0), "not betas, percentages or M-values"),
         (lambda X: np.where(X[2, 3] == X, -999, X), "sample 'T0003' has -999"),
         (lambda X: np.where(X[2, 3] == X, np.inf, X), "sample 'T0003' has inf"),
+        (lambda X: np.where(X > 0.8, -1, X), "holds betas, but sample .* has -1"),
         (lambda X: np.vstack([X[:10], 100 * X[10:]]), "mixes scales"),
         (lambda X: X * np.nan, "all are NA"),
     ],

@@ -78,6 +78,7 @@ def test_horvaths_clock_on_the_occipital_cohort(shared_data, cohort):
         ("probe,coef\nIntercept,2\ncg00000029,1.5\n", {"intercept": 3}, "file gives 2.0"),
         ("probe,coef\ncg00000029,1.5\ncg00000029,1\n", {}, "repeated or incomplete"),
         ("probe,coef\ncg00000029,1.5\ncg00000108,NA\n", {}, "repeated or incomplete"),
+        ("probe,coef\ncg00000029,1.5\ncg00000108,2*\n", {}, "more than numbers: '2"),
         ("probe,a,b\ncg00000029,1.5,2\n", {}, "named 'coefficient'"),
         ("cg00000029,1.5\ncg00000108,2.5\n", {"intercept": 0, "transform": "none"}, "header"),
     ],

@@ -33,8 +33,9 @@ class Uncertainty:
         if not n:
             return 0.0, self
         squares = _PRIOR_SAMPLES * self.scatter**2 + n * residuals.var()
+        # A scatter from few anchors is itself uncertain, so take the variance of Student's t.
         freedom = _PRIOR_SAMPLES + n - 1
-        variance = max(squares / freedom, self.scatter**2)
+        variance = max(squares / max(freedom - 2, 1), self.scatter**2)
         noise = variance / n * (np.pi / 2 if n > 2 else 1)  # of the median
         # Anchors are believed even where no shift shows, but a lone noisy one not entirely.
         prior = max(self.offset**2, 9 * variance)

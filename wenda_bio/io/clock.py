@@ -104,10 +104,14 @@ def _frozen(value: Any) -> Any:
 
 
 def _from_table(table: pd.DataFrame, intercept: float | None, transform: str | None) -> Clock:
+    table = table.dropna(axis="columns", how="all")
     text = [name for name in table if table[name].dtype.kind == "O"]
-    numeric = [name for name in table if name not in text]
-    if len(numeric) > 1:
-        numeric = [name for name in numeric if _COEFFICIENT_NAME.fullmatch(squash(name))]
+    named = [name for name in table if _COEFFICIENT_NAME.fullmatch(squash(name))]
+    if len(named) == 1 and named[0] in text:
+        cells = table[named[0]].dropna()
+        odd = cells[pd.to_numeric(cells, errors="coerce").isna()]
+        raise ContentError(f"column '{named[0]}' holds more than numbers: {examples(odd)}.")
+    numeric = [name for name in named or table if name not in text]
     if len(numeric) != 1 or not text:
         raise ContentError(
             f"a clock needs a column of ids and one of numbers named 'coefficient'; this has "

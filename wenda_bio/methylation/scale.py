@@ -21,7 +21,9 @@ def possible_scales(X: Floats) -> list[str]:
     if not values.size:
         return []
     low, bottom, top, high = np.quantile(values, [0.01, 0.1, 0.9, 0.99])
-    if low > -0.1 and high < 1.1:
+    # Betas with a code such as -1 for their gaps are still betas, and the code is then refused.
+    strays = values[(values < -0.1) | (values > 1.1)]
+    if (low > -0.1 and high < 1.1) or len(np.unique(strays)) == 1:
         return ["beta"]
     if low > -10 and high < 110 and top > 20:
         return ["percent"]
@@ -35,7 +37,7 @@ def possible_scales(X: Floats) -> list[str]:
 def _is_centred(X: Floats) -> bool:
     """Whether every probe has a mean of about 0, as z-scores and residuals do."""
     with warnings.catch_warnings(action="ignore"):
-        return len(X) > 1 and bool(np.nanmedian(abs(np.nanmean(X, 0)) / np.nanstd(X, 0)) < 0.05)
+        return len(X) > 1 and bool(np.nanmedian(abs(np.nanmean(X, 0)) / np.nanstd(X, 0)) < 0.01)
 
 
 def to_betas(X: Floats, scale: str) -> Floats:

@@ -41,7 +41,7 @@ def adapt(
     domain: str | None = None,
     group: str | None = None,
     method: choices.Method = choices.DEFAULT_METHOD,
-    k: float = 3,
+    k: float = choices.K,
     marginal: choices.Marginal = "ecdf",
     transform: choices.Transform | None = None,
     similarity: pd.DataFrame | None = None,
@@ -141,6 +141,8 @@ def adapt(
         _check_against_reference(stored, parameters)
     parameters |= {name: stored[name] for name in ("label", "transform", "impute")}
     notes = Notes(stored["notes"])
+    if k != choices.K and not method.startswith("wenda"):
+        notes.add(f"The method {method} has no k, so --k changes nothing.")
 
     study = Study(
         target, "target", notes, scale="none" if stored["scale"] == "none" else scale,

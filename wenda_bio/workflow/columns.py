@@ -66,7 +66,7 @@ def domain_column(obs: pd.DataFrame, domain: str | None, sheet: str) -> str | No
         return named_column(obs, domain, "--domain", sheet)
     if found := find_column(obs.columns, "tissue"):
         return found
-    for name in obs.columns:
+    for name in sorted(obs.columns, key=lambda name: obs[name].astype(str).nunique()):
         if listed := _several_tissues(obs[name]):
             raise InputError(
                 f"{sheet} has no column 'tissue', but '{name}' lists several tissues "

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from wenda_bio.core.arrays import Floats
-from wenda_bio.errors import InputError
 from wenda_bio.workflow.columns import label_column
 from wenda_bio.workflow.labels import parse_labels
 from wenda_bio.workflow.notes import Notes
@@ -18,10 +17,10 @@ def known_labels(target: Study, label: str, transform: str, notes: Notes) -> Flo
         return np.full(len(obs), np.nan)
     labels = parse_labels(obs[name], label, transform)
     if labels.problem:
-        text = f"{target.sheet}: column '{name}' has {labels.problem}."
-        if np.isnan(labels.values).all():
-            raise InputError(text)
-        notes.add(f"{text} These samples are predicted, but not evaluated.")
+        notes.add(
+            f"{target.sheet}: column '{name}' has {labels.problem}. "
+            "These samples are predicted, but not evaluated."
+        )
     if labels.converted:
         notes.add(f"Turned the months or days in column '{name}' of {target.sheet} into years.")
     return labels.values

@@ -175,7 +175,7 @@ class Study:
 
 
 def describe(data: AnnData, role: str, part: str) -> str:
-    """Name a matrix (``part="file"``) or its sheet for a message, at the start of a sentence."""
+    """Name a matrix (``part="file"``) or its sheet for a message."""
     record = data.uns.get("input", {})
     names = np.atleast_1d(record.get(part, record.get("file", [])))
-    return " + ".join(map(str, names)) if len(names) else f"The {role}"
+    return " + ".join(map(str, names)) if len(names) else f"the {role}"

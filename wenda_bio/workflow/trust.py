@@ -92,7 +92,7 @@ class Trust:
             "verdict": verdict,
             "reason": reason,
             "shifted": name in shifts.domains,
-            "novelty": table["novelty"].median(),
+            "novelty": table["novelty"].dropna().median(),
             "n_anchors": len(anchors),
             "anchor_correction": correction * labels.sd,
             "scatter_sd": errors.scatter * labels.sd,
