@@ -19,6 +19,10 @@ _MEDIAN_SQUARE = 0.55  # of a t variable with those
 _BATCH_SD = 0.3  # of a trend across features, as a share of the spread of all values
 _ITERATIONS = 12
 _MIN_SAMPLES = 30
+_MIN_RELIABILITY = 0.25
+# Real offsets are correlated, so the error stops falling at some number of contributing features.
+# This is about the most in any of the benchmark's real pairs, and so all that they can attest.
+_MAX_INDEPENDENT = 200
 _MIN_FEATURES_PER_DIRECTION = 10
 
 
@@ -75,12 +79,18 @@ class LevelModel:
             influence = inverse @ F.T * weights
             offsets = shift - F @ (influence @ shift)
         variance = influence[0] ** 2 @ offsets**2 * len(shift) / spare
+        shares = np.abs(influence[0] * F[:, 0])
+        variance *= max(shares.sum() ** 2 / (shares @ shares or 1.0) / _MAX_INDEPENDENT, 1)
         # The slopes are estimates, and their noise would pull the level toward the source's.
-        reliability = max(1 - inverse[0, 0] * weights @ self._slope_variance[usable], 0.25)
+        reliability = 1 - inverse[0, 0] * weights @ self._slope_variance[usable]
+        dependable = (
+            reliability > _MIN_RELIABILITY
+            and self._n >= _MIN_SAMPLES
+            and len(shift) >= _MIN_FEATURES_PER_DIRECTION * F.shape[1]
+        )
+        stretch = 1 / max(reliability, _MIN_RELIABILITY)
         return Level(
-            float(influence[0] @ shift / reliability),
-            float(np.sqrt(variance) / reliability),
-            self._n >= _MIN_SAMPLES and len(shift) >= _MIN_FEATURES_PER_DIRECTION * F.shape[1],
+            float(influence[0] @ shift * stretch), float(np.sqrt(variance) * stretch), dependable
         )
 
 
