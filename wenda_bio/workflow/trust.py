@@ -119,7 +119,7 @@ class Trust:
         if errors.scatter > MAX_SCATTER:
             return UNTRUSTED, "the clock explains too little of the label here"
         if errors.offset > MAX_OFFSET:
-            advice = "more anchors" if n_anchors else "a few samples of known label (--anchors)"
+            advice = "more anchors" if n_anchors else "a few anchors (samples of known label)"
             return UNTRUSTED, (
                 "the domain differs from the source, and all its predictions may be off by a "
                 f"common amount, which {advice} would settle"
