@@ -35,17 +35,12 @@
 #' head(featureTable(result))
 #' head(coef(result))
 #' @name WendaResult
-#' @aliases WendaResult-class coerce,WendaResult,SummarizedExperiment-method
+#' @aliases WendaResult-class
 #' @exportClass WendaResult
 setClass("WendaResult", contains = "RangedSummarizedExperiment")
 
 setValidity("WendaResult", function(object) {
     if (is.null(metadata(object)[["wenda"]])) "it has no run's record" else TRUE
-})
-
-# The inherited method would lose rowData, which is kept with the ranges.
-setAs("WendaResult", "SummarizedExperiment", function(from) {
-    as(as(from, "RangedSummarizedExperiment"), "SummarizedExperiment")
 })
 
 #' @rdname fitReference

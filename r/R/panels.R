@@ -25,8 +25,8 @@
     on.exit(graphics::par(before))
     graphics::par(
         mfrow = c(ceiling(length(domains) / columns), columns), cex = 0.8,
-        mar = c(3.5, 4, 3, 1), oma = c(if (is.null(key)) 0 else 2, 0, 0, 0),
-        mgp = c(2.4, 0.7, 0), bty = "l", las = 1L
+        mar = c(3.5, 4.3, 3, 1), oma = c(if (is.null(key)) 0 else 2, 0, 0, 0),
+        mgp = c(2.1, 0.7, 0), bty = "l", las = 1L
     )
     for (name in domains) {
         draw(name, samples[samples$domain == name, ])
@@ -35,7 +35,7 @@
     if (!is.null(key)) {
         graphics::legend(
             graphics::grconvertX(0.5, "ndc"), graphics::grconvertY(0, "ndc"),
-            key$legend,
+            paste0(key$legend, "   "),
             col = key$col, pch = key$pch, xjust = 0.5, yjust = 0,
             horiz = TRUE, bty = "n", xpd = NA
         )
@@ -58,7 +58,8 @@
 # Empty axes that span the finite values, if there are any.
 .axes <- function(x, y, xlab, ylab, ...) {
     span <- function(v) if (any(is.finite(v))) range(v, finite = TRUE) else 0:1
-    plot(span(x), span(y), type = "n", xlab = xlab, ylab = ylab, ...)
+    plot(span(x), span(y), type = "n", xlab = xlab, ylab = "", ...)
+    graphics::title(ylab = ylab, line = 3)
 }
 
 .points <- function(x, y, verdict) {

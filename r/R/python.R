@@ -24,14 +24,13 @@
     reply$value
 }
 
-.send <- function(arguments) {
-    node <- .encode(arguments)
-    large <- utils::object.size(node) > 8 * .blockSize
-    node <- reticulate::r_to_py(node)
-    if (large) {
-        gc() # R would hold its buffers for the whole run
+.send <- function(x) {
+    gather <- function(blocks) {
+        buffer <- reticulate::r_to_py(raw())
+        blocks(buffer$extend)
+        list(buffer)
     }
-    node
+    reticulate::r_to_py(rapply(.encode(x), gather, "function", how = "replace"))
 }
 
 .entry <- function() {
@@ -55,10 +54,8 @@
     if (!reticulate::py_available()) {
         # R can start only one Python, so try this one from outside first.
         .checkPython(python, "import wenda_bio")
-        if (!nzchar(Sys.getenv("RETICULATE_PYTHON"))) {
-            Sys.unsetenv("RETICULATE_PYTHON") # reticulate takes "" for a path
-        }
-        reticulate::use_python(python, required = TRUE)
+        # Unlike use_python(), this outranks projects that reticulate finds.
+        withr::local_envvar(RETICULATE_PYTHON = python)
     }
     reticulate::import("wenda_bio.bridge.entry", convert = FALSE)
 }

@@ -61,8 +61,11 @@ wendaSetup <- function(from, env = getOption("wendaBio.env"),
     if (!nzchar(found)) {
         .abort("There is no program '", python, "'. Give `python` a path.")
     }
-    .checkPython(found, "import ensurepip")
-    .run(found, "-m", "venv", env, lines = 10L)
+    .checkPython(found)
+    withCallingHandlers(
+        .run(found, "-m", "venv", env, lines = 10L),
+        error = function(fault) unlink(env, recursive = TRUE)
+    )
 }
 
 #' @rdname wendaSetup

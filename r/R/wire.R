@@ -4,8 +4,6 @@
 # The Python package also runs this file, experiment.R and rnbeads.R through
 # rpy2. They may use only each other and what SummarizedExperiment imports.
 
-.blockSize <- 2^22
-
 .encode <- function(x) {
     if (is.null(x)) {
         list(type = "null")
@@ -90,16 +88,20 @@
     list(type = typeof(x), shape = .toRaw(shape), blocks = list(.toRaw(x)))
 }
 
-# A few columns at a time, so that an assay on disk is never realised whole.
+# Here `blocks` is a function, which hands a few columns at a time to `take`, so
+# that R never holds a copy of the matrix. One on disk is best read in bulk.
 .encodeMatrix <- function(x) {
-    width <- ceiling(.blockSize / max(nrow(x), 1L))
+    cells <- if (is.matrix(x)) 2^17 else 2^24
+    width <- ceiling(cells / max(nrow(x), 1L))
     groups <- split(seq_len(ncol(x)), (seq_len(ncol(x)) - 1L) %/% width)
     type <- typeof(as.matrix(x[seq_len(min(nrow(x), 1L)), , drop = FALSE]))
-    blocks <- lapply(unname(groups), function(columns) {
-        block <- as.matrix(x[, columns, drop = FALSE])
-        attributes(block) <- NULL
-        .toRaw(as.vector(block, type))
-    })
+    blocks <- function(take) {
+        lapply(unname(groups), function(columns) {
+            block <- as.matrix(x[, columns, drop = FALSE])
+            attributes(block) <- NULL
+            take(.toRaw(as.vector(block, type)))
+        })
+    }
     list(type = type, shape = .toRaw(dim(x)), blocks = blocks)
 }
 

@@ -4,7 +4,6 @@
 \name{WendaResult}
 \alias{WendaResult}
 \alias{WendaResult-class}
-\alias{coerce,WendaResult,SummarizedExperiment-method}
 \alias{predictionTable}
 \alias{domainTable}
 \alias{featureTable}

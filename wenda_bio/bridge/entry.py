@@ -8,6 +8,8 @@ import warnings
 from logging.handlers import BufferingHandler
 from typing import Any
 
+import pandas as pd
+
 from wenda_bio.bridge.calls import CALLS
 from wenda_bio.bridge.vectors import Node
 from wenda_bio.bridge.wire import decode, encode
@@ -39,7 +41,7 @@ def call(name: str, request: Node) -> Node:
     try:
         with warnings.catch_warnings(record=True) as caught:
             warnings.filterwarnings("ignore", "(Observation|Variable) names are not unique")
-            arguments = {_snake_case(key): _whole(value) for key, value in decode(request).items()}
+            arguments = {_snake_case(k): _option(k, v) for k, v in decode(request).items()}
             reply["value"] = CALLS[name](**arguments)
     except (InputError, MissingExtraError) as error:
         reply["error"] = {"class": "wendaInputError", "message": in_r_terms(str(error))}
@@ -73,6 +75,8 @@ def _snake_case(name: str) -> str:
     return re.sub("[A-Z]", lambda letter: f"_{letter[0].lower()}", name)
 
 
-def _whole(value: Any) -> Any:
-    """R's ``10`` is a double."""
+def _option(name: str, value: Any) -> Any:
+    """In R, ``settings["k"]`` is a scalar although it has a name, and ``10`` is a double."""
+    if isinstance(value, pd.Series) and len(value) == 1 and name != "manifest":
+        value = value.item()
     return int(value) if isinstance(value, float) and value.is_integer() else value

@@ -69,6 +69,8 @@ def plain(value: Any) -> Any:
     r, _ = start_r()
     if value.typeof == r.RTYPES.RAWSXP:
         return bytearray(np.asarray(value).data if len(value) else b"")
+    if value.typeof == r.RTYPES.CLOSXP:  # a matrix's blocks
+        return plain(value(r.baseenv["identity"]))
     if value.typeof == r.RTYPES.STRSXP:
         return value[0]
     items = [plain(item) for item in value]

@@ -54,9 +54,9 @@ def _to_bytes(values: np.ndarray, r_type: str) -> bytearray:
 
 
 def decode_array(node: Node) -> np.ma.MaskedArray:
-    """Decode a vector, with its NA masked unless they are NaN. The node's blocks are freed."""
-    data = bytearray().join(node["blocks"])
-    node["blocks"].clear()
+    """Decode a vector, with its NA masked unless they are NaN. The node loses its blocks."""
+    blocks = node.pop("blocks")
+    data = blocks[0] if len(blocks) == 1 else bytearray().join(blocks)
     missing: Any = np.ma.nomask
     if node["type"] == "character":
         values = np.array(data.decode(errors="surrogateescape").split("\0")[:-1], dtype=object)

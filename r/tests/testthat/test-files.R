@@ -25,7 +25,7 @@ test_that("similarities, tissue maps and manifests are read", {
 
 test_that("a result that Python saved as rds is read", {
     file <- withr::local_tempfile(fileext = ".rds")
-    saveRDS(as(result, "SummarizedExperiment"), file)
+    saveRDS(as(result, "RangedSummarizedExperiment"), file)
     expect_identical(coef(readResult(file)), coef(result))
     saveRDS(target, file)
     expect_error(readResult(file), "not a result")

@@ -2,7 +2,8 @@
 drawn <- function(code) {
     file <- withr::local_tempfile()
     withr::with_pdf(file, code, compress = FALSE, useKerning = FALSE)
-    toString(grep("Tj$", readLines(file, warn = FALSE), value = TRUE))
+    lines <- readLines(file, warn = FALSE)
+    toString(grep("Tj$", lines, value = TRUE, useBytes = TRUE))
 }
 
 test_that("each plot has a panel for each domain, and restores par()", {

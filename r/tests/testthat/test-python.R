@@ -65,8 +65,9 @@ test_that("an interrupt stops the run, and the session goes on", {
     )
     withr::defer(child$kill())
     while (child$is_alive() && !file.exists(started)) Sys.sleep(0.1)
-    Sys.sleep(3)
+    busy <- child$get_cpu_times()[["user"]] + 2
+    while (child$get_cpu_times()[["user"]] < busy) Sys.sleep(0.1)
     child$interrupt()
-    child$wait(30000)
+    child$wait(60000)
     expect_identical(child$get_result(), list("interrupted", 10L))
 })

@@ -1,5 +1,6 @@
 test_that("the result is the target, with the run added", {
     expect_s4_class(result, "SummarizedExperiment")
+    expect_s4_class(result[1:2, 1:3], "WendaResult")
     expect_identical(assays(result), assays(target))
     expect_identical(colData(result)[c("age", "tissue")], colData(target))
     expect_gt(cor(result$predicted, target$age), 0.6)
@@ -55,10 +56,11 @@ test_that("one sample with a non-ASCII name gets a prediction", {
 })
 
 test_that("every method runs, and any option of adapt passes through", {
+    named <- c(p = 0.05)
     for (method in c("wenda-cv", "wenda-mar", "en", "en-ls")) {
         given <- list(method = method, folds = 4, k = 2.5, coverage = 0.8)
         found <- do.call(
-            wenda, c(list(labelled, target, detectionThreshold = 0.05), given)
+            wenda, c(list(labelled, target, detectionThreshold = named), given)
         )
         used <- metadata(found)$wenda$parameters
         expect_equal(used[names(given)], given)

@@ -57,7 +57,7 @@ test_that("Python sees the gaps as gaps, and samples as rows", {
 
 test_that("a matrix of several blocks comes back", {
     x <- matrix(seq_len(3 * 2^21) / 7, ncol = 6L)
-    expect_length(.encode(x)$blocks, 2L)
+    expect_length(.encode(x)$blocks(length), 6L)
     expect_true(identical(roundTrip(x), x))
 })
 
