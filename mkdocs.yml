@@ -28,6 +28,7 @@ nav:
       - docs/accuracy.md
       - docs/performance.md
       - docs/architecture.md
+      - CHANGELOG.md
   - Reference:
       - docs/api.md
       - docs/r-reference.md
