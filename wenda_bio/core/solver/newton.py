@@ -36,7 +36,7 @@ def newton_step(hessian: Floats, gradient: Floats, l1: Floats, l2: Floats, coef:
         share = -b[j] / step[j]
         b += share * step
         b[j] = 0
-        column = cho_solve(factor, np.arange(len(b)) == j, check_finite=False)
+        column = cho_solve(factor, np.eye(1, len(b), j)[0], check_finite=False)
         column -= fixed[:n_fixed, j] @ fixed[:n_fixed]
         if column[j] <= 0:
             break
