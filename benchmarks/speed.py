@@ -62,7 +62,7 @@ def feature_models(source: AnnData, threads: int) -> None:
     print(
         f"Feature models: {ours:.1f} s; GPy {gpy / GPY_FEATURES:.1f} s a feature; "
         f"{gpy / GPY_FEATURES * source.n_vars / ours:,.0f} times faster; "
-        f"log-likelihood ahead by at least {lead:.1e}"
+        f"log-likelihood less GPy's, at worst: {lead:+.1e}"
     )
 
 

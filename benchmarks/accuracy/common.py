@@ -13,7 +13,8 @@ from wenda_bio.core.arrays import Standardised
 from wenda_bio.results import IN_RANGE, UNTRUSTED
 from wenda_bio.workflow.annotate import LabelScale
 
-# auto was designed on the development seeds, and on the pairs without the held-out cohort.
+# auto was designed on the development seeds and pairs. docs/accuracy.md says how far the
+# held-out cohort is still independent.
 SEEDS = {"held-out": range(1000, 1010), "development": range(100, 103)}
 HELD_OUT_COHORT = "sorted blood"
 OURS = ("en", "en-ls", "wenda-cv", "wenda-mar", "auto")
