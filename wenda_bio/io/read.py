@@ -285,8 +285,8 @@ def _read_detection_p(path: PathLike, data: Matrix) -> NDArray[np.floating]:
     if absent := absent or features[columns < 0].tolist():
         raise ContentError(
             f"there are no detection p-values for {examples(absent)}. "
-            "Give --detection-p a matrix with the same samples and probes as the values."
+            "Give a matrix with the same samples and probes as the values."
         )
     if (values < 0).any() or (values > 1).any():
-        raise ContentError("these are not p-values: some lie outside 0 to 1. Check --detection-p.")
+        raise ContentError("these are not p-values: some lie outside 0 to 1.")
     return values[np.ix_([rows[name][0] for name in data.rows.index], columns)]

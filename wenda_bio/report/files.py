@@ -21,8 +21,8 @@ def write_result_files(result: AnnData, folder: Path) -> None:
     write_csv(feature_table(result), folder / "features.csv")
     write_h5ad(result, folder / "result.h5ad")
     write_report(result, folder / "report.html")
-    if "evaluation" in (record := record_of(result)):
-        write_csv(record["evaluation"], folder / "evaluation.csv")
+    if len(evaluation := record_of(result).get("evaluation", ())):
+        write_csv(evaluation, folder / "evaluation.csv")
     by_domain = clocks(result)
     for stem, clock in zip(_file_stems(by_domain), by_domain.values(), strict=True):
         write_clock(clock, folder / "clocks" / f"{stem}.json")
