@@ -1,6 +1,8 @@
 """The errors that a user can fix, and helpers that word them."""
 
-from collections.abc import Iterable
+import inspect
+from collections.abc import Callable, Iterable
+from typing import Any
 
 
 class InputError(ValueError):
@@ -18,6 +20,16 @@ class MissingExtraError(ImportError):
             f"{feature} needs the '{extra}' extra. "
             f'In a clone of wenda-bio, run: pip install ".[{extra}]"'
         )
+
+
+def call_checked(function: Callable[..., Any], *data: Any, **options: Any) -> Any:
+    """Call a function, and take an option that it lacks for the user's slip."""
+    parameters = inspect.signature(function).parameters.values()
+    known = [p.name for p in parameters if p.kind is p.KEYWORD_ONLY and not callable(p.default)]
+    if unknown := [name for name in options if name not in known]:
+        flags = [f"--{name.replace('_', '-')}" for name in (unknown[0], *known)]
+        raise InputError(f"There is no option {flags[0]}. The options are {', '.join(flags[1:])}.")
+    return function(*data, **options)
 
 
 def examples(values: Iterable[object], limit: int = 3) -> str:

@@ -24,6 +24,11 @@
     reply$value
 }
 
+# Calls a function in wenda_bio/companions/<.package>/calls.py.
+.companion <- function(.package, .name, ...) {
+    .python(sprintf("wenda_bio.companions.%s.calls:%s", .package, .name), ...)
+}
+
 .send <- function(x) {
     gather <- function(blocks) {
         buffer <- reticulate::r_to_py(raw())

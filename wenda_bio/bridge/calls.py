@@ -1,6 +1,5 @@
 """What the R package can ask for. Each call takes and returns what ``wire`` can carry."""
 
-import inspect
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
@@ -12,7 +11,7 @@ from anndata import AnnData
 
 import wenda_bio as wb
 from wenda_bio.bridge.assays import ASSAY_NAMES, choose_assays, declare_scale
-from wenda_bio.errors import InputError
+from wenda_bio.errors import call_checked
 from wenda_bio.io.atomic import staged
 from wenda_bio.io.clock import read_clocks
 from wenda_bio.io.files import reading
@@ -28,30 +27,22 @@ def _adapt(source: list[AnnData], target: AnnData, **options: Any) -> AnnData:
     """Return the result without its matrices, which R still has."""
     studies = [_study(data) for data in source]
     assay = target.uns[ASSAY_NAMES]["X"]
-    result = _checked(wb.adapt, studies if studies[1:] else studies[0], _study(target), **options)
+    result = call_checked(
+        wb.adapt, studies if studies[1:] else studies[0], _study(target), **options
+    )
     record_of(result)["target"]["assay"] = assay
     return AnnData(None, result.obs, result.var, uns=result.uns, obsm=result.obsm, varm=result.varm)
 
 
 def _fit_reference(source: list[AnnData], **options: Any) -> AnnData:
-    return _checked(wb.fit_reference, [_study(data) for data in source], **options)
+    return call_checked(wb.fit_reference, [_study(data) for data in source], **options)
 
 
 def _predict(clock: Fields, target: AnnData, by_domain: bool, **options: Any) -> Any:
     chosen = {name: _clock(one) for name, one in clock.items()} if by_domain else _clock(clock)
     if "fill_from" in options:
         options["fill_from"] = _study(options["fill_from"])
-    return _checked(wb.predict, chosen, _study(target), **options)
-
-
-def _checked(function: Callable[..., Any], *data: Any, **options: Any) -> Any:
-    """Call a function, and take an option that it lacks for the user's slip."""
-    parameters = inspect.signature(function).parameters.values()
-    known = [p.name for p in parameters if p.kind is p.KEYWORD_ONLY and not callable(p.default)]
-    if unknown := [name for name in options if name not in known]:
-        flags = [f"--{name.replace('_', '-')}" for name in (unknown[0], *known)]
-        raise InputError(f"There is no option {flags[0]}. The options are {', '.join(flags[1:])}.")
-    return function(*data, **options)
+    return call_checked(wb.predict, chosen, _study(target), **options)
 
 
 def _study(data: AnnData) -> AnnData:
@@ -97,7 +88,7 @@ CALLS: dict[str, Callable[..., Any]] = {
     "clocks": lambda result: _fields(wb.clocks(result)),
     "fit_reference": _fit_reference,
     "predict": _predict,
-    "read": lambda path, samples=None, **options: _checked(wb.read, path, samples, **options),
+    "read": lambda path, samples=None, **options: call_checked(wb.read, path, samples, **options),
     "read_clock": lambda **options: asdict(wb.read_clock(**options)),
     "read_clocks": lambda path: _fields(read_clocks(path)),
     "read_manifest": wb.read_manifest,

@@ -1,6 +1,7 @@
 """The one function that the R package calls, and the wording of its replies for R users."""
 
 import logging
+import pkgutil
 import re
 import sys
 import traceback
@@ -30,9 +31,10 @@ _FLAG = re.compile(r"(?<![^\s(])--([a-z][a-z-]*)(?: (?:'([^']*)'|(none|horvath|p
 
 
 def call(name: str, request: Node) -> Node:
-    """Make one of ``CALLS``. The reply has notes, warnings, and a value or an error.
+    """Make one of ``CALLS``, or call the ``module:function`` of a companion that R names.
 
-    Only an interrupt is raised, which reticulate turns into R's.
+    The reply has notes, warnings, and a value or an error. Only an interrupt is raised, which
+    reticulate turns into R's.
     """
     logger, notes = logging.getLogger("wenda_bio"), BufferingHandler(sys.maxsize)
     notes.setLevel(logging.WARNING)
@@ -42,7 +44,7 @@ def call(name: str, request: Node) -> Node:
         with warnings.catch_warnings(record=True) as caught:
             warnings.filterwarnings("ignore", "(Observation|Variable) names are not unique")
             arguments = {_snake_case(k): _option(k, v) for k, v in decode(request).items()}
-            reply["value"] = CALLS[name](**arguments)
+            reply["value"] = (CALLS.get(name) or pkgutil.resolve_name(name))(**arguments)
     except (InputError, MissingExtraError) as error:
         reply["error"] = {"class": "wendaInputError", "message": in_r_terms(str(error))}
     except Exception as error:

@@ -5,7 +5,7 @@ import sys
 import typer
 
 from wenda_bio._version import __version__
-from wenda_bio.cli import demo, doctor, files, models, run
+from wenda_bio.cli import counts, demo, doctor, files, genotypes, models, patterns, run, sequences
 from wenda_bio.cli.terminal import log_to_terminal
 from wenda_bio.errors import InputError, MissingExtraError
 
@@ -27,6 +27,10 @@ for command in (
     doctor.doctor,
 ):
     app.command()(command)
+app.add_typer(genotypes.app, name="genotypes")
+app.add_typer(counts.app, name="counts")
+app.add_typer(sequences.app, name="sequences")
+app.add_typer(patterns.app, name="patterns")
 
 
 def _show_version(asked: bool) -> None:
