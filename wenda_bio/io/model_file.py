@@ -9,9 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wenda_bio._version import __version__
-from wenda_bio.errors import InputError
 from wenda_bio.io.atomic import staged_file
-from wenda_bio.io.files import PathLike, reading
+from wenda_bio.io.files import ContentError, PathLike, reading
 
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -26,7 +25,7 @@ def write_model(
     force: bool = False,
     inputs: Iterable[PathLike] = (),
 ) -> None:
-    """Write all or nothing. ``kind`` is the companion's name, and ``version`` that of its format."""
+    """Write all or nothing. ``kind`` names the companion, and ``version`` its format."""
     header = {"kind": kind, "format_version": version, "wenda_bio": __version__}
     text = np.array(json.dumps({**header, "settings": settings}).encode())
     with staged_file(path, force=force, inputs=inputs) as stage, stage.open("wb") as stream:
@@ -41,11 +40,13 @@ def read_model(path: PathLike, kind: str, version: int) -> tuple[dict[str, Any],
                 arrays = dict(archive)
             header = json.loads(arrays.pop("_header").item())
         except (zipfile.BadZipFile, KeyError, ValueError) as error:
-            raise InputError(
-                f"This is not a whole model file of 'wenda-bio {kind} fit'."
+            raise ContentError(
+                f"this is not a whole model file of 'wenda-bio {kind} fit'."
             ) from error
         if header["kind"] != kind:
-            raise InputError(f"This is a model for {header['kind']}, not for {kind}.")
+            raise ContentError(f"this is a model for {header['kind']}, not for {kind}.")
         if header["format_version"] > version:
-            raise InputError(f"It needs wenda-bio {header['wenda_bio']} or later. Please upgrade.")
+            raise ContentError(
+                f"it needs wenda-bio {header['wenda_bio']} or later. Please upgrade."
+            )
     return header["settings"], arrays
