@@ -38,6 +38,12 @@ class Design:
         usual = self.n_samples * 5 // 4
         return min(min(4 * size, usual) if size <= usual else size * 5 // 4, self.n_features)
 
+    def combine(self, features: Ints, coef: Floats) -> Floats:
+        """Sum ``features``, each scaled by its ``coef``."""
+        linear = np.zeros(self.n_samples, self.rows.dtype)
+        kernels.combine(self.rows, features, coef, linear)
+        return linear.astype(np.float64)
+
     def correlate(self, residuals: Floats, parallel: Map) -> Floats:
         """Multiply each row of ``residuals`` with every feature, in one pass over the matrix."""
         residuals = residuals.astype(self.rows.dtype)

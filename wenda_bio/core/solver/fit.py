@@ -29,7 +29,8 @@ class Fit:
 
     The caller computes the gradient of all features for :meth:`check`, so that several fits can
     share one pass over the matrix. ``noise`` adds ``sum(noise * coef^2) / 2`` to the objective,
-    which is what independent noise of that variance in each feature would cost.
+    which is what independent noise of that variance in each feature would cost. ``ridge_weights``
+    take the place of ``weights`` in the ridge term, and ``offset`` adds to the linear predictor.
     """
 
     def __init__(
@@ -39,7 +40,12 @@ class Fit:
         l1_ratio: float,
         tolerance: Tolerance,
         noise: Floats | None = None,
+        *,
+        ridge_weights: Floats | None = None,
+        offset: Floats | float = 0.0,
     ) -> None:
+        self.ridge_weights = weights if ridge_weights is None else ridge_weights
+        self.offset = offset
         self.noise = np.zeros_like(weights) if noise is None else noise
         self.loss, self.weights, self.l1_ratio = loss, weights, l1_ratio
         self.tolerance = tolerance
@@ -55,6 +61,11 @@ class Fit:
         self._previous: tuple[float, Floats, Floats] | None = None
         self._move(np.empty(0))
         self._null_value = loss.value
+
+    @property
+    def reads_gram(self) -> bool:
+        """Whether the design's Gram cache must cover the working set before :meth:`solve`."""
+        return self.loss.quadratic
 
     @property
     def link(self) -> Floats:
@@ -91,7 +102,7 @@ class Fit:
     def select(self) -> Ints:
         """Let in the features that look set to leave zero, and return the working set."""
         size = np.abs(self.gradient if self._rounds else self._forecast)
-        bound = self._penalties(self.weights)[0]
+        bound = self._lasso(self.weights)
         wanted = np.flatnonzero((size > bound) & ~self._member)
         room = max(len(self.features) // 2, 64)
         if len(wanted) > room:
@@ -124,9 +135,10 @@ class Fit:
     def check(self, gradient: Floats) -> bool:
         """Take the gradient of all features, and say whether this lambda is finished."""
         self.gradient = gradient
-        l1, l2 = self._penalties(np.ones(1))
-        variance = self.design.variance
-        gain = kernels.screen(gradient, self.weights, variance, self._member, l1[0], l2[0])
+        l1, l2 = self._lasso(np.ones(1))[0], self._ridge(np.ones(1))[0]
+        gain = kernels.screen(
+            gradient, self.weights, self.ridge_weights, self.design.variance, self._member, l1, l2
+        )
         if self._solved and gain <= self._allowance:
             return True
         self.converged &= self._rounds < _MAX_ROUNDS
@@ -138,22 +150,26 @@ class Fit:
         for _ in range(_MAX_NEWTON_STEPS):
             sweeps = max(size // 4, 200)
             if kernels.descend(
-                self._hessian, gradient, self.coef, l1, l2, coef, self._allowance, sweeps
+                self._hessian, None, gradient, self.coef, l1, l2, coef, self._allowance, sweeps
             ):
                 return True
             hessian = self._hessian[:size, :size]
             newton_step(hessian, gradient - hessian @ (coef - self.coef), l1, l2, coef)
         return False
 
-    def _penalties(self, weights: Floats) -> tuple[Floats, Floats]:
+    def _lasso(self, weights: Floats) -> Floats:
         if np.isinf(self.lam):  # only unpenalised features may move
-            return np.where(weights > 0, 1e300, 0.0), np.zeros_like(weights)
-        ridge = (1 - self.l1_ratio) / self.loss.ridge_scale
-        return self.lam * self.l1_ratio * weights, self.lam * ridge * weights
+            return np.where(weights > 0, 1e300, 0.0)
+        return self.lam * self.l1_ratio * weights
+
+    def _ridge(self, weights: Floats) -> Floats:
+        if np.isinf(self.lam):
+            return np.zeros_like(weights)
+        return self.lam * ((1 - self.l1_ratio) / self.loss.ridge_scale) * weights
 
     def _member_penalties(self) -> tuple[Floats, Floats]:
-        l1, l2 = self._penalties(self.weights[self.features])
-        return l1, l2 + self.noise[self.features]
+        l2 = self._ridge(self.ridge_weights[self.features]) + self.noise[self.features]
+        return self._lasso(self.weights[self.features]), l2
 
     def _objective(self, l1: Floats, l2: Floats) -> float:
         size = np.abs(self.coef)
@@ -161,9 +177,7 @@ class Fit:
 
     def _move(self, coef: Floats) -> None:
         self.coef = coef
-        linear = np.zeros(self.design.n_samples, self.design.rows.dtype)
-        kernels.combine(self.design.rows, self.features, coef, linear)
-        self._linear = linear.astype(np.float64)
+        self._linear = self.design.combine(self.features, coef) + self.offset
         self.loss.update(self._linear)
 
     def _admit(self, new: Ints, vacant: Ints) -> None:

@@ -1,11 +1,33 @@
 """Compiled inner loops. ``hessian`` is a square buffer whose leading corner is in use."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numba import njit
 
 from wenda_bio.core.arrays import Bools, Floats, Ints
 
 kernel = njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+
+
+class Stored(NamedTuple):
+    """The features of a `PackedDesign`: ``rows``, then ``codes`` less their ``centre``."""
+
+    rows: Floats
+    codes: Ints
+    centre: Floats
+
+
+class Factored(NamedTuple):
+    """The Hessian ``X' diag(weight) X``, for X the stored ``features`` less their ``mean``."""
+
+    stored: Stored
+    features: Ints
+    weight: Floats
+    mean: Floats
+    diagonal: Floats
+    column: Floats
+    """Scratch for one column of X."""
 
 
 @kernel
@@ -21,6 +43,67 @@ def combine(rows: Floats, chosen: Ints, coef: Floats, out: Floats) -> None:
     for j in range(len(chosen)):
         if coef[j] != 0:
             _add_scaled(out, coef[j], rows[chosen[j]])
+
+
+@kernel
+def _weighted_dot(weight: Floats, a: Floats, b: Floats) -> float:
+    total = a.dtype.type(0)
+    for i in range(len(a)):
+        total += weight[i] * a[i] * b[i]
+    return total
+
+
+@kernel
+def _load(stored: Stored, feature: int, shift: float, out: Floats) -> None:
+    """Write a feature's values, less ``shift``, into ``out``."""
+    rows, codes, gap = stored.rows, stored.codes, np.float32(-shift)
+    if feature < len(rows):
+        for i in range(rows.shape[1]):
+            out[i] = rows[feature, i] + gap
+        return
+    j, width = feature - len(rows), codes.shape[1]
+    zero = gap - stored.centre[j]
+    for plane in range(4):
+        first, bits = np.uint64(plane * width), np.uint8(3 << 2 * plane)
+        unit = np.float32(1 / (1 << 2 * plane))
+        for i in range(np.uint64(width)):
+            code = np.uint8(codes[j, i] & bits)
+            out[first + i] = gap if code == bits else zero + unit * np.float32(code)
+
+
+@kernel
+def unpack(stored: Stored, first: int, out: Floats) -> None:
+    """Write the features from ``first`` on into the rows of ``out``."""
+    for j in range(len(out)):
+        _load(stored, first + j, 0.0, out[j])
+
+
+@kernel
+def combine_stored(stored: Stored, chosen: Ints, coef: Floats, out: Floats) -> None:
+    """Add the chosen features, scaled by ``coef``, to ``out``."""
+    column = np.zeros_like(out)
+    for j in range(len(chosen)):
+        if coef[j] != 0:
+            _load(stored, chosen[j], 0.0, column)
+            _add_scaled(out, coef[j], column)
+
+
+@kernel
+def measure(factored: Factored, positions: Ints, residual: Floats, gradient: Floats) -> None:
+    """Fill in the mean, diagonal and gradient of the members at ``positions``."""
+    weight, column = factored.weight, factored.column
+    total = weight.sum()
+    for j in positions:
+        _load(factored.stored, factored.features[j], 0.0, column)
+        mean = slope = square = np.float32(0)
+        for i in range(len(column)):
+            mean += weight[i] * column[i]
+            slope += residual[i] * column[i]
+            square += weight[i] * column[i] * column[i]
+        spread = square - mean * mean / total
+        factored.mean[j], gradient[j] = mean / total, slope
+        # A feature that is constant on the training samples has only rounding error left.
+        factored.diagonal[j] = spread if spread > 1e-4 * square else 0
 
 
 @kernel
@@ -73,34 +156,48 @@ def place(hessian: Floats, positions: Ints, block: Floats) -> None:
 
 @kernel
 def screen(
-    gradient: Floats, weights: Floats, curvature: Floats, member: Bools, l1: float, l2: float
-) -> float:
+    gradient: Floats, weights: Floats, ridge_weights: Floats, curvature: Floats, member: Bools,
+    l1: float, l2: float,
+) -> float:  # fmt: skip
     """Estimate how much the objective would fall if features outside the working set joined."""
     gain = 0.0
     for j in range(len(gradient)):
         excess = abs(gradient[j]) - l1 * weights[j]
         if excess > 0 and not member[j]:
-            gain += excess * excess / (2 * (curvature[j] + l2 * weights[j]))
+            gain += excess * excess / (2 * (curvature[j] + l2 * ridge_weights[j]))
     return gain
 
 
 @kernel
+def _push(hessian: Floats, factored: Factored | None, j: int, step: float, pull: Floats) -> None:
+    """Bring ``pull`` up to date with a step of member j."""
+    if factored is None:
+        _add_scaled(pull, step, hessian[j])
+    else:
+        _load(factored.stored, factored.features[j], factored.mean[j], factored.column)
+        _add_scaled(pull, step, factored.column)
+
+
+@kernel
 def descend(
-    hessian: Floats, gradient: Floats, start: Floats, l1: Floats, l2: Floats, coef: Floats,
-    tolerance: float, max_sweeps: int,
+    hessian: Floats, factored: Factored | None, gradient: Floats, start: Floats,
+    l1: Floats, l2: Floats, coef: Floats, tolerance: float, max_sweeps: int,
 ) -> bool:  # fmt: skip
     """Minimise ``d'Hd/2 - gradient'd + sum(l1 |b| + l2 b^2/2)`` over ``b = start + d``.
 
     ``coef`` holds a first guess at ``b`` and receives the result. This is coordinate descent in a
     shuffled order, which correlated features slow far less than a fixed one, with momentum between
     sweeps. Returns whether the last third of the sweeps gained less than ``tolerance``.
+
+    H is ``hessian``, and the sweeps keep ``pull = H d``. Given ``factored``, they keep
+    ``pull = X d``. Numba compiles the two apart, so that neither pays for the other's branches.
     """
     size = len(coef)
-    pull = np.zeros(size, hessian.dtype)  # H d
+    pull = np.zeros(size if factored is None else len(factored.column), hessian.dtype)
     order = np.arange(size)
     for j in range(size):
         if coef[j] != start[j]:
-            _add_scaled(pull, coef[j] - start[j], hessian[j])
+            _push(hessian, factored, j, coef[j] - start[j], pull)
     last_coef, last_pull = coef.copy(), pull.copy()
     values = np.empty(max_sweeps)
     random, streak = 1, 0
@@ -111,20 +208,25 @@ def descend(
             k = i + random % (size - i)
             j = order[k]
             order[k], order[i] = order[i], j
-            curvature = hessian[j, j]
-            target = gradient[j] - pull[j] + curvature * coef[j]
+            if factored is None:
+                row, curvature, pulled = hessian[j], hessian[j, j], pull[j]
+            else:
+                row, curvature = factored.column, factored.diagonal[j]
+                _load(factored.stored, factored.features[j], factored.mean[j], row)
+                pulled = _weighted_dot(factored.weight, row, pull)
+            target = gradient[j] - pulled + curvature * coef[j]
             excess = abs(target) - l1[j]
             new = 0.0
             if excess > 0 and curvature > 0:
                 new = np.copysign(excess, target) / (curvature + l2[j])
             if new != coef[j]:
-                _add_scaled(pull, new - coef[j], hessian[j])
+                _add_scaled(pull, new - coef[j], row)
                 coef[j] = new
 
-        value = 0.0
+        value = 0.0 if factored is None else _weighted_dot(factored.weight, pull, pull) / 2
         for j in range(size):
-            step = coef[j] - start[j]
-            value += step * (pull[j] / 2 - gradient[j] + l2[j] * (start[j] + step / 2))
+            step, pulled = coef[j] - start[j], pull[j] if factored is None else 0.0
+            value += step * (pulled / 2 - gradient[j] + l2[j] * (start[j] + step / 2))
             value += l1[j] * (abs(coef[j]) - abs(start[j]))
         values[sweep] = value
         if sweep >= 2 and abs(values[sweep - 2 - sweep // 3] - value) <= tolerance:
@@ -134,13 +236,13 @@ def descend(
 
         streak = streak + 1 if sweep and value < values[sweep - 1] else 0
         momentum = streak / (streak + 2.0)
-        for j in range(size):
+        for j in range(len(pull)):
             pull[j], last_pull[j] = pull[j] + momentum * (pull[j] - last_pull[j]), pull[j]
         for j in range(size):
             new = coef[j] + momentum * (coef[j] - last_coef[j])
             last_coef[j] = coef[j]
             if new != 0 and l1[j] > 0 and new * coef[j] <= 0:  # momentum stops at zero
-                _add_scaled(pull, -new, hessian[j])
+                _push(hessian, factored, j, -new, pull)
                 new = 0.0
             coef[j] = new
     return False

@@ -27,6 +27,8 @@ class Loss(ABC):
     value: float
     residual: Floats
     """Response less fitted mean, over the number of training samples; 0 where held out."""
+    curvature: Floats
+    """The loss's second derivative by each sample's linear predictor."""
 
     def __init__(self, design: Design, y: Floats, train: Bools) -> None:
         self.design, self.y, self.train = design, y, train
@@ -51,6 +53,7 @@ class Gaussian(Loss):
 
     def __init__(self, design: Design, y: Floats, train: Bools) -> None:
         super().__init__(design, y, train)
+        self.curvature = self.share
         self.ridge_scale = float(y[train].std()) or 1.0
         self._held_out = np.flatnonzero(~train)
         # What to take from the shared Gram matrix: each member's held-out values and its mean.
@@ -97,8 +100,8 @@ class Binomial(Loss):
         intercept = float(np.clip(self.intercept, low, high))
         for _ in range(200):  # Newton's method, kept inside a bracket
             fitted = expit(linear + intercept)
-            self._curvature = self.share * np.maximum(fitted * (1 - fitted), 1e-15)
-            step = (self._rate - self.share @ fitted) / self._curvature.sum()
+            self.curvature = self.share * np.maximum(fitted * (1 - fitted), 1e-15)
+            step = (self._rate - self.share @ fitted) / self.curvature.sum()
             if abs(step) < 1e-12 or high - low < 1e-12:
                 break
             low, high = (intercept, high) if step > 0 else (low, intercept)
@@ -109,7 +112,7 @@ class Binomial(Loss):
 
     def hessian_rows(self, features: Ints, positions: Ints) -> Floats:
         rows = self.design.rows[features]
-        curvature = self._curvature.astype(rows.dtype)
+        curvature = self.curvature.astype(rows.dtype)
         rows -= (rows @ curvature / curvature.sum())[:, None]
         rows *= np.sqrt(curvature)
         return rows[positions] @ rows.T

@@ -1,7 +1,7 @@
-"""Drive several fits down one path of lambdas together."""
+"""Drive several fits down their paths of lambdas together."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -22,36 +22,50 @@ def follow(
 ) -> None:
     """Solve each fit at each lambda, calling ``record(fit index, lambda index)`` at each solution.
 
-    The fits move at their own pace and share one gradient product per round. When ``record``
-    returns true, all of them stop.
+    When ``record`` returns true, all of them stop.
     """
-    design = fits[0].design
-    position = dict.fromkeys(range(len(fits)), 0)
-    first = True
-    while position:
-        residuals = np.array([fits[i].loss.residual for i in position])
-        for i, gradient in zip(list(position), design.correlate(residuals, parallel), strict=True):
-            fit = fits[i]
+    halted = False
+
+    def route(i: int) -> Iterator[float]:
+        nonlocal halted
+        for step, lam in enumerate(lambdas):
+            yield float(lam)
+            if halted := bool(record(i, step)):
+                return
+
+    steer({fit: route(i) for i, fit in enumerate(fits)}, parallel, lambda: halted)
+
+
+def steer(
+    routes: Mapping[Fit, Iterator[float]], parallel: Map, halted: Callable[[], bool] = bool
+) -> None:
+    """Solve each fit at the lambdas that its route yields, or until ``halted()``.
+
+    A route is resumed once its last lambda is solved, so it can look at its fit to choose the next
+    or to end. The fits move at their own pace and share one gradient product per round.
+    """
+    live = list(routes)
+    design, first = live[0].design, True
+    while live:
+        residuals = np.array([fit.loss.residual for fit in live])
+        for fit, gradient in zip(live.copy(), design.correlate(residuals, parallel), strict=True):
             if first:
                 fit.gradient = gradient
             elif not fit.check(gradient):
                 continue
-            elif record(i, position[i]):
-                position.clear()
+            if (lam := next(routes[fit], None)) is not None:
+                fit.aim(lam)
+            elif halted():
+                live.clear()
                 break
             else:
-                position[i] += 1
-            if position[i] < len(lambdas):
-                fit.aim(float(lambdas[position[i]]))
-            else:
-                del position[i]
+                live.remove(fit)
         first = False
-        live = [fits[i] for i in position]
         members = [fit.select() for fit in live]
-        if live and live[0].loss.quadratic:
+        if live and live[0].reads_gram:
             design.cache(np.concatenate(members), parallel)
-        parallel(Fit.solve, live)
+        parallel(lambda fit: fit.solve(), live)
 
-    if not all(fit.converged for fit in fits):
+    if not all(fit.converged for fit in routes):
         message = "The elastic net stopped short of its tolerance at one or more lambdas."
-        warnings.warn(message, NotConvergedWarning, stacklevel=3)
+        warnings.warn(message, NotConvergedWarning, stacklevel=4)

@@ -1,0 +1,46 @@
+"""wenda for genotypes: penalise a variant whose ties to its neighbours differ in the target."""
+
+import numpy as np
+
+from wenda_bio.companions.genotypes.alleles import align
+from wenda_bio.companions.genotypes.cohort import Cohort
+from wenda_bio.companions.genotypes.columns import as_floats, column_means
+from wenda_bio.core.arrays import Floats, Ints, feature_blocks
+from wenda_bio.core.confidence import penalty_weights
+from wenda_bio.core.feature_models import FeatureModels
+
+_WINDOW = 200  # variants; linkage is local
+_MOST_SAMPLES = 2000
+
+
+def target_factors(
+    source: Cohort, rows: Ints, target: Cohort, k: float, seed: int | None, threads: int | None
+) -> Floats:
+    """Return a penalty factor for each of the source's variants; NaN if the target lacks it."""
+    rng = np.random.default_rng(seed)
+    rows, theirs = (
+        rng.permutation(samples)[:_MOST_SAMPLES]
+        for samples in (rows, target.samples.index.argsort())
+    )
+    positions = np.arange(len(source.variants))
+    mean = np.zeros(len(positions))
+    for block in feature_blocks(len(positions), len(rows)):
+        mean[block] = column_means(as_floats(source.read(positions[block], rows)))
+    known = source.variants.assign(mean=mean, row=positions)
+    alignment = align(known, target)
+    shared = known[alignment.position >= 0].sort_values(["chromosome", "position", "id"])
+
+    confidence, n_observed = np.full(len(known), np.nan), np.zeros(len(known), np.intp)
+    for window in np.array_split(shared["row"].to_numpy(), len(shared) // _WINDOW or 1):
+        ours, others = as_floats(source.read(window, rows)), alignment.read(window, theirs)
+        seen = ~np.isnan(others)
+        ours, others = (np.where(np.isnan(x), mean[window], x) for x in (ours, others))
+        n_observed[window], confidence[window] = seen.sum(axis=0), 0
+        if np.ptp(ours, axis=0).any():
+            cells = FeatureModels(threads=threads).fit(ours).confidence(others)
+            confidence[window] = column_means(np.where(seen, cells, np.nan))
+    factors, usable = np.full(len(known), np.nan), n_observed > 0
+    if usable.any():
+        weights = penalty_weights(confidence[usable], n_observed[usable], k)
+        factors[usable] = weights / weights.mean()
+    return factors

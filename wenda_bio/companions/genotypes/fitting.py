@@ -1,0 +1,200 @@
+"""Fit a polygenic model to PLINK files or AnnData."""
+
+import logging
+import warnings
+from collections.abc import Sequence
+from dataclasses import asdict, fields
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from wenda_bio.companions.genotypes import traits
+from wenda_bio.companions.genotypes.adaptation import target_factors
+from wenda_bio.companions.genotypes.cohort import Cohort, Genotypes, Sheet, open_cohort
+from wenda_bio.companions.genotypes.factors import PerVariant, given_factors, study_factors
+from wenda_bio.companions.genotypes.model import PolygenicModel
+from wenda_bio.companions.genotypes.settings import Settings, check_settings, l1_ratios
+from wenda_bio.companions.genotypes.training import Progress, Solution, make_folds, train
+from wenda_bio.core.arrays import Bools, Floats, Ints
+from wenda_bio.errors import InputError, count
+
+logger = logging.getLogger(__name__)
+
+_FEWEST_SAMPLES = 10
+
+
+def fit(
+    data: Genotypes,
+    *,
+    samples: Sheet | None = None,
+    label: str | None = None,
+    trait: str | None = None,
+    case: object = None,
+    covariates: Sequence[str] | str = (),
+    offset: str | None = None,
+    group: str | None = None,
+    fold: str | None = None,
+    penalty_factors: PerVariant | None = None,
+    summary_stats: PerVariant | None = None,
+    target: Genotypes | None = None,
+    k: float = 3.0,
+    seed: int = 0,
+    progress: Progress | None = None,
+    **options: Any,
+) -> PolygenicModel:
+    """Fit a penalised linear or logistic model of a trait.
+
+    Parameters
+    ----------
+    data
+        The prefix of PLINK files, or AnnData of dosages with ``allele_1`` (the one counted) and
+        ``allele_2`` in ``var``.
+    samples
+        A sample sheet, as a file or a table, with the IIDs in its index or in any column.
+    label
+        The trait's column; by default ``phenotype``. Samples without it are left out and counted.
+    trait, case
+        ``"quantitative"`` or ``"binary"``, and the class to predict, where the values do not tell.
+    covariates, offset
+        Columns to fit beside the variants, and one that adds to the linear predictor as it is.
+    group, fold
+        A column of families, whose members share a fold; or a column of folds.
+    penalty_factors, summary_stats
+        Each variant's penalty factor, or its p-value in another study: a file, a table, or a
+        series indexed by id. Factors from several sources are multiplied.
+    target, k
+        Genotypes of the population to be scored. The fit keeps to the variants that they have,
+        with wenda's penalty factors ``(1 - confidence)^k``.
+    seed
+        Seeds the folds.
+    progress
+        Called with a stage's name, its steps done and its steps planned.
+    **options
+        Any of `Settings`, such as ``l1_ratio="grid"`` or ``threads=4``.
+    """
+    settings = _settings(seed, options)
+    cohort = open_cohort(data, samples)
+    covariates = [covariates] if isinstance(covariates, str) else list(covariates)
+    others = [*covariates, *filter(None, [offset, group, fold])]
+    if samples is not None and not (label or others):
+        raise InputError(f"{cohort.sheet}: name the trait's column with --label.")
+    label = str(traits.column(cohort, str(label or "phenotype")).name)
+    if label in (traits.column(cohort, name).name for name in others):
+        raise InputError(f"'{label}' is the trait, so it can have no other role.")
+
+    y, classes = traits.read_trait(cohort, label, trait, case)
+    rows = _training_rows(cohort, y, label, [*covariates, *filter(None, [offset, fold])])
+    terms = traits.covariate_terms(cohort, covariates, rows)
+    offsets = pd.DataFrame([(offset, "")] if offset else [], columns=terms.columns, dtype=object)
+    fixed, known = (traits.covariate_values(cohort, t)[rows] for t in (terms, offsets))
+    # A category's first level is the baseline.
+    fitted = (terms["level"].eq("") | terms["column"].duplicated()).to_numpy(bool)
+    folds = make_folds(y[rows], _codes(cohort, group, rows), _codes(cohort, fold, rows), settings)
+
+    factors = np.ones(len(cohort.variants))
+    if penalty_factors is not None:
+        factors *= given_factors(penalty_factors, cohort.variants.index)
+    if summary_stats is not None:
+        factors *= study_factors(summary_stats, cohort.variants.index)
+    if target is not None:
+        factors *= target_factors(cohort, rows, open_cohort(target), k, seed, settings.threads)
+    used = cohort.variants.index.argsort()
+    used = used[~np.isnan(factors[used])]
+
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        solution = train(
+            lambda variants, samples: cohort.read(used[variants], rows[samples]),
+            factors[used], y[rows], binary=bool(classes), folds=folds, covariates=fixed[:, fitted],
+            offset=known.sum(axis=1), settings=settings, progress=progress,
+        )  # fmt: skip
+    for message in dict.fromkeys(str(warning.message) for warning in caught):
+        logger.warning("%s", message)
+
+    variants = _variant_table(cohort, used, solution)
+    record = {
+        "n_samples": len(rows),
+        "n_cases": int(y[rows].sum()) if classes else None,
+        "n_without_trait": int(np.isnan(y).sum()),
+        "n_incomplete": int(np.count_nonzero(~np.isnan(y)) - len(rows)),
+        "n_variants": len(cohort.variants),
+        "n_fitted": int(np.count_nonzero(solution.sd[: len(used)])),
+        "l1_ratio": solution.l1_ratio,
+        "validation_loss": solution.loss,
+        "settings": _plain(settings) | {"k": None if target is None else k},
+    }
+    _note_outcome(solution, variants)
+    effects = _covariate_table(terms, fixed, fitted, solution.coef[len(used) :], offsets, known)
+    return PolygenicModel(
+        label, classes, solution.intercept, variants, effects, solution.paths, record
+    )
+
+
+def _settings(seed: int, options: dict[str, Any]) -> Settings:
+    if unknown := options.keys() - {field.name for field in fields(Settings)}:
+        raise InputError(f"There is no option --{min(unknown).replace('_', '-')}.")
+    settings = Settings(**{"random_state": seed} | options)
+    check_settings(settings)
+    return settings
+
+
+def _plain(settings: Settings) -> dict[str, Any]:
+    values = asdict(settings) | {"l1_ratio": l1_ratios(settings)}
+    return {name: np.array(value).tolist() for name, value in values.items() if name != "threads"}
+
+
+def _training_rows(cohort: Cohort, y: Floats, label: str, needed: list[str]) -> Ints:
+    """Find the samples that have all that the fit needs, in the order of their ids."""
+    complete = ~np.isnan(y)
+    if lacking := np.count_nonzero(~complete):
+        logger.warning("Left out %s with no trait.", count(lacking, "sample"))
+    for name in needed:
+        there = traits.words(traits.column(cohort, name)).notna().to_numpy()
+        if lacking := np.count_nonzero(complete & ~there):
+            logger.warning("Left out %s with no '%s'.", count(lacking, "sample"), name)
+        complete &= there
+    if complete.sum() < _FEWEST_SAMPLES:
+        raise InputError(
+            f"{cohort.sheet}: a fit needs {_FEWEST_SAMPLES} samples with '{label}' and any "
+            f"covariates, and has {complete.sum()}."
+        )
+    if np.ptp(y[complete]) == 0:
+        raise InputError(f"{cohort.sheet}: the samples left have one class or value of '{label}'.")
+    order = cohort.samples.index.argsort()
+    return order[complete[order]]
+
+
+def _codes(cohort: Cohort, name: str | None, rows: Ints) -> Ints | None:
+    """Number a column's values. Each gap is a value of its own."""
+    if name is None:
+        return None
+    codes = pd.factorize(traits.words(traits.column(cohort, name)).iloc[rows], sort=True)[0]
+    return np.where(codes < 0, len(rows) + np.arange(len(rows)), codes)
+
+
+def _variant_table(cohort: Cohort, used: Ints, solution: Solution) -> pd.DataFrame:
+    chosen = np.flatnonzero(solution.coef[: len(used)])
+    chosen = chosen[np.argsort(used[chosen])]
+    table = cohort.variants.iloc[used[chosen]].reset_index()
+    return table.assign(
+        mean=solution.mean[chosen], sd=solution.sd[chosen], coefficient=solution.coef[chosen]
+    )
+
+
+def _covariate_table(
+    terms: pd.DataFrame, fixed: Floats, fitted: Bools, coef: Floats, offsets: pd.DataFrame,
+    known: Floats,
+) -> pd.DataFrame:  # fmt: skip
+    coefficient = np.append(np.zeros(len(terms)), np.ones(len(offsets)))
+    coefficient[np.flatnonzero(fitted)] = coef
+    table = pd.concat([terms, offsets], ignore_index=True)
+    return table.assign(mean=np.hstack([fixed, known]).mean(axis=0), coefficient=coefficient)
+
+
+def _note_outcome(solution: Solution, variants: pd.DataFrame) -> None:
+    chosen = solution.paths[solution.paths["l1_ratio"] == solution.l1_ratio]
+    if (chosen["stop"] == "too many variants").any():
+        logger.warning("A path stopped at --max-nonzero, perhaps before its best model.")
+    if variants.empty:
+        logger.warning("No variant improved the held-out loss, so the model has none.")

@@ -1,0 +1,114 @@
+"""From a trait and a reader of dosages to coefficients per allele."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from wenda_bio.companions.genotypes import baselines
+from wenda_bio.companions.genotypes.cmsa import cmsa
+from wenda_bio.companions.genotypes.columns import Columns, Reader
+from wenda_bio.companions.genotypes.problem import Candidate, Problem
+from wenda_bio.companions.genotypes.settings import Settings, l1_ratios
+from wenda_bio.core.arrays import Floats, Ints, Standardised
+from wenda_bio.core.folds import assign_folds
+from wenda_bio.core.solver.path import NotConvergedWarning
+from wenda_bio.core.threads import Map, thread_map
+from wenda_bio.errors import InputError
+
+Progress = Callable[[str, int, int], None]
+
+_THREADED_CELLS = 2**24  # below this, threads would only wait on the GIL
+
+
+@dataclass(frozen=True)
+class Solution:
+    """``coef``, ``mean`` and ``sd`` cover the variants, then the covariates; 0 where dropped."""
+
+    intercept: float
+    coef: Floats
+    mean: Floats
+    sd: Floats
+    l1_ratio: float
+    loss: float
+    paths: pd.DataFrame
+
+
+def make_folds(
+    y: Floats, groups: ArrayLike | None, folds: ArrayLike | None, settings: Settings
+) -> Ints:
+    """Number the given folds from 0, or deal whole groups into folds that span the trait."""
+    if folds is None:
+        if groups is None:
+            groups = np.arange(len(y))
+        ties = np.random.default_rng(settings.random_state)
+        luck, seed = Standardised(ties.random((len(y), 1))), int(ties.integers(2**32))
+        folds = assign_folds(luck, y, np.asarray(groups), settings.n_folds, seed)
+    elif groups is not None:
+        raise InputError("Give either the folds or the groups, not both.")
+    numbers = np.unique(folds, return_inverse=True)[1]
+    if not numbers.any():
+        raise InputError("All samples are in one group or fold, so none can be held out.")
+    return numbers
+
+
+def train(
+    read: Reader, factors: Floats, y: Floats, *, binary: bool, folds: Ints, covariates: Floats,
+    offset: Floats, settings: Settings, progress: Progress | None = None,
+) -> Solution:  # fmt: skip
+    """Fit the variants that ``read`` gives, one for each of the penalty ``factors``."""
+    if binary and any(np.ptp(y[folds != fold]) == 0 for fold in np.unique(folds)):
+        raise InputError(
+            "One fold holds every sample of a class, which leaves one class to fit. "
+            "It takes more samples or groups of that class."
+        )
+    order, n_variants = np.argsort(folds, kind="stable"), len(factors)
+    factors = np.append(factors, np.full(covariates.shape[1], settings.covariate_penalty))
+    with thread_map(settings.threads if len(y) * n_variants > _THREADED_CELLS else 1) as parallel:
+        columns = Columns(read, n_variants, covariates, order, folds[order], parallel)
+        if not np.any(columns.origin < n_variants):
+            raise InputError("No variant varies enough among the training samples to be fitted.")
+        problem = Problem(
+            columns,
+            y[order],
+            binary,
+            folds[order],
+            offset[order],
+            factors[columns.origin],
+            settings,
+        )
+        candidates = _candidates(problem, parallel, progress or (lambda *_: None))
+
+    best = min(candidates, key=lambda one: (float(f"{one.loss:.4g}"), np.count_nonzero(one.coef)))
+    if (best.paths["stop"] == "still improving").any():
+        message = "The held-out loss was still falling at a path's end. Lower min_ratio."
+        warnings.warn(message, NotConvergedWarning, stacklevel=3)
+    coef, mean, sd = np.zeros((3, len(factors)))
+    unit = np.nan_to_num(columns.unit, posinf=1)
+    coef[columns.origin], mean[columns.origin] = best.coef / unit, columns.mean
+    sd[columns.origin] = columns.scale[-1] * unit
+    paths = pd.concat([one.paths for one in candidates], ignore_index=True)
+    intercept = float(best.intercept - mean @ coef)
+    return Solution(intercept, coef, mean, sd, best.l1_ratio, float(best.loss), paths)
+
+
+def _candidates(problem: Problem, parallel: Map, progress: Progress) -> list[Candidate]:
+    settings = problem.settings
+    if settings.method == "marginal":
+        return [baselines.marginal(problem, parallel)]
+    method = cmsa if settings.method == "cmsa" else baselines.cross_validated
+    planned = problem.n_folds * settings.n_lambdas
+
+    def run(l1_ratio: float) -> Candidate:
+        stage, steps = f"Fitting, l1 ratio {l1_ratio:g}", count(1)
+        candidate = method(
+            problem, l1_ratio, parallel, lambda: progress(stage, next(steps), planned)
+        )
+        progress(stage, len(candidate.paths), len(candidate.paths))
+        return candidate
+
+    return [run(l1_ratio) for l1_ratio in l1_ratios(settings)]
