@@ -1,0 +1,5 @@
+"""Significant itemsets, intervals and subgraphs; an epistasis screen; and a graph kernel."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,12 @@
+from .epistasis import epistasis_screen as epistasis_screen
+from .graphs import Graphs as Graphs
+from .intervals import significant_intervals as significant_intervals
+from .itemsets import significant_itemsets as significant_itemsets
+from .kernel import WeisfeilerLehman as WeisfeilerLehman
+from .kernel import graph_kernel as graph_kernel
+from .result import Patterns as Patterns
+from .result import SearchLimitError as SearchLimitError
+from .simulate import simulate_graphs as simulate_graphs
+from .simulate import simulate_markers as simulate_markers
+from .subgraphs import significant_subgraphs as significant_subgraphs
+from .tu import read_graphs as read_graphs

@@ -1,0 +1,127 @@
+"""Put markers in genome order, and find where a run of neighbours must end."""
+
+import logging
+import os
+import re
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from wenda_bio.companions.patterns.study import Study
+from wenda_bio.core.arrays import Ints
+from wenda_bio.errors import InputError, count, examples
+from wenda_bio.io.cells import MISSING, as_text, parse_numbers
+from wenda_bio.io.files import ContentError, detect_format, reading
+from wenda_bio.io.header import columns_named
+from wenda_bio.io.layout import CHROMOSOME
+from wenda_bio.io.manifest import _rows as manifest_rows
+from wenda_bio.io.read import _load as load_matrix
+from wenda_bio.probes import has_probe_ids
+
+logger = logging.getLogger(__name__)
+
+_POSITION = ("position", "pos", "bp", "mapinfo", "start", "cpgbeg", "chromstart", "starthg38")
+_SITE = r"^(?P<chromosome>chr\w+?)[_:](?P<position>\d+)(?:[_:-].*)?$"
+
+
+def in_genome_order(study: Study, positions: Any, assay: str | None) -> Study:
+    """Sort the features, and annotate them with ``chromosome`` and ``position`` where known."""
+    ids = study.features.index
+    name = str(positions) if isinstance(positions, str | os.PathLike) else study.name
+    with reading(name):
+        tables = _given(positions, ids) if positions is not None else _own(study, assay)
+        places = _places(tables, ids)
+    if "position" not in places and has_probe_ids(ids[:: 1 + len(ids) // 999]):
+        raise InputError(
+            f"{study.name}: the probes have no positions, so their neighbours are unknown. "
+            "Give --positions, as the array's manifest or a table of id, chromosome and position."
+        )
+    if (unknown := places.isna().any(axis=1).to_numpy()).any():
+        if study.missing == "refuse" or unknown.all():
+            raise InputError(
+                f"{name}: there is no position for {count(int(unknown.sum()), 'marker')}: "
+                f"{examples(ids[unknown])}. Add them, or leave them out with --missing 'drop'."
+            )
+        logger.warning("Left out %s with no position.", count(int(unknown.sum()), "marker"))
+    known = np.flatnonzero(~unknown)
+    order = known[_sorting(places.iloc[known])]
+    return replace(study, features=places.iloc[order], columns=study.columns[order])
+
+
+def run_numbers(study: Study, max_gap: int | None) -> Ints:
+    """Number the stretches of markers that no chromosome's end or wide gap divides."""
+    features = study.features
+    breaks = np.zeros(len(features) - 1, bool)
+    if "chromosome" in features:
+        breaks |= np.diff(pd.factorize(features["chromosome"])[0]) != 0
+    if max_gap is not None:
+        if "position" not in features:
+            raise InputError(f"{study.name} has no positions for --max-gap. Give --positions.")
+        breaks |= np.diff(features["position"]) > max_gap
+    return np.concatenate([[0], breaks.cumsum()])
+
+
+def _own(study: Study, assay: str | None) -> pd.DataFrame:
+    """Find the annotation in the input, or else in ids such as chr1_100_101."""
+    source = study.source
+    own = source.features
+    if source.matrix:
+        matrix = load_matrix(source.matrix, detect_format(source.matrix), assay)
+        own = matrix.columns if matrix.columns.index.equals(own.index) else matrix.rows
+    own = own.rename(columns=str)
+    if columns_named(own, *_POSITION):
+        return own
+    sites = own.index.to_series().str.extract(_SITE)
+    return sites if sites.notna().all(axis=None) else own
+
+
+def _given(positions: Any, ids: pd.Index) -> pd.DataFrame:
+    """Index a table, or the first and the placing columns of a file, by the column with the ids."""
+    if isinstance(positions, pd.DataFrame):
+        table = positions.rename(columns=str).rename_axis("\0").reset_index()
+    else:
+        rows = manifest_rows(positions)
+        names = next(rows)
+        placing = columns_named(names, *CHROMOSOME, *_POSITION)
+        used = [j for j, name in enumerate(names) if j < 5 or name in placing]
+        cells = [[row[j] if j < len(row) else "" for j in used] for row in rows]
+        table = pd.DataFrame(cells, columns=[names[j] for j in used], dtype=object)
+    if not columns_named(table, *CHROMOSOME) or not columns_named(table, *_POSITION):
+        raise ContentError("the positions need the columns 'chromosome' and 'position'.")
+    keys = (pd.Index(as_text(column), dtype=object) for _, column in table.items())
+    return table.set_axis(max(keys, key=lambda key: ids.isin(key).sum()))
+
+
+def _places(table: pd.DataFrame, ids: pd.Index) -> pd.DataFrame:
+    table = table[table.index.isin(ids)]
+    places = pd.DataFrame(index=table.index)
+    for column in columns_named(table, *CHROMOSOME)[:1]:
+        codes, levels = pd.factorize(table[column])
+        names = [None if name.lower() in MISSING else name for name in as_text(levels)]
+        places["chromosome"] = np.array([*names, None], object)[codes]
+    for column in columns_named(table, *_POSITION)[:1]:
+        cells = as_text(table[column])
+        places["position"], not_number = parse_numbers(cells)
+        if (wrong := not_number | (places["position"] % 1 > 0)).any():
+            raise ContentError(f"the position '{cells[wrong.argmax()]}' is not a whole number.")
+    places = places[~places.reset_index().duplicated().to_numpy()]
+    if places.index.has_duplicates:
+        repeated = places.index[places.index.duplicated()]
+        raise ContentError(f"there are several positions for {examples(repeated)}. Keep one.")
+    if "chromosome" in places:  # PLINK and Illumina put what is unplaced on chromosome 0
+        places.loc[places["chromosome"].isin(["0", "chr0"]), "chromosome"] = None
+    return places.reindex(ids)
+
+
+def _sorting(places: pd.DataFrame) -> Ints:
+    """Order by chromosome, position and id. Without positions, the given order counts."""
+    keys = [np.arange(len(places))]
+    if "position" in places and places["position"].any():
+        keys = [places.index.argsort().argsort(), places["position"].to_numpy()]
+    if "chromosome" in places:
+        codes, names = pd.factorize(places["chromosome"])
+        padded = [re.sub(r"\d+", lambda digits: digits[0].zfill(9), name) for name in names]
+        keys.append(np.argsort(padded).argsort()[codes])
+    return np.lexsort(keys)

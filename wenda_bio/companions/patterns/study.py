@@ -1,0 +1,146 @@
+"""A source with its labels, and its samples in an order that does not depend on the input's."""
+
+import hashlib
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from wenda_bio.companions.patterns.checks import check_choice
+from wenda_bio.companions.patterns.classes import Classes
+from wenda_bio.companions.patterns.labels import aligned, find_cases, find_strata
+from wenda_bio.companions.patterns.sources import Source, load_source
+from wenda_bio.core.arrays import Bools, Floats, Ints, feature_blocks
+from wenda_bio.errors import InputError, count, examples
+from wenda_bio.io.sheets import find_column
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Study:
+    source: Source
+    #: The features' annotation, and the positions in the source of them and of the samples.
+    features: pd.DataFrame
+    columns: Ints
+    rows: Ints
+    is_case: Bools
+    case: str
+    strata: Ints | None
+    missing: str
+
+    @property
+    def name(self) -> str:
+        return self.source.name
+
+    def classes(self) -> Classes:
+        return Classes(self.is_case, self.strata)
+
+    def read(self, features: Ints) -> Floats:
+        """Return features x samples values."""
+        return self.source.read(self.columns[features]).take(self.rows, axis=1)
+
+    def blocks(self) -> Iterator[tuple[Ints, Floats]]:
+        """Yield the features' numbers and values. Gaps are refused, dropped or left as NaN."""
+        numbers, n_gapped = np.arange(len(self.columns)), 0
+        for block in feature_blocks(len(numbers), len(self.rows)):
+            values = self.read(numbers[block])
+            gapped = np.isnan(values).any(axis=1)
+            n_gapped += int(gapped.sum())
+            if n_gapped and self.missing == "refuse":
+                feature, sample = np.argwhere(np.isnan(values))[0]
+                raise InputError(
+                    f"{self.name}: {self.describe(numbers[block][feature], sample)} is missing. "
+                    "Use --missing 'drop' to leave out such features, or --missing 'fill'."
+                )
+            kept = ~gapped if self.missing == "drop" else slice(None)
+            yield numbers[block][kept], values[kept]
+        if n_gapped:
+            done = "Left out" if self.missing == "drop" else "Filled"
+            logger.warning("%s %s with missing values.", done, count(n_gapped, "feature"))
+
+    def describe(self, feature: int, sample: int) -> str:
+        """Name a cell for a message."""
+        row = self.rows[sample]
+        who = f"'{self.source.samples.index[row]}'" if self.source.has_ids else f"{row + 1:,}"
+        return f"the value of '{self.features.index[feature]}' for sample {who}"
+
+
+def load_study(
+    data: Any,
+    label: Any,
+    sheet: Any,
+    case: Any,
+    covariate: Any,
+    assay: str | None,
+    missing: str,
+    ignore: Sequence[str],
+    absent: Sequence[str] = (),
+) -> Study:
+    """Take the arguments that `significant_itemsets` describes."""
+    check_choice("--missing", missing, "refuse", "drop", "fill")
+    ignore, absent = ([x] if isinstance(x, str) else list(map(str, x)) for x in (ignore, absent))
+    named = [column for column in (label, covariate) if isinstance(column, str)]
+    source = load_source(data, label, sheet, [*named, *ignore], assay, absent)
+    if label is None and not source.is_plink:
+        raise InputError(f"{source.name}: name the column with the two classes, with --label.")
+    given = {"label": "phenotype" if label is None else label, "covariate": covariate}
+    values = {what: _values(source, x, what) for what, x in given.items() if x is not None}
+    rows = _fixed_order(source)
+    rows = rows[_complete(values, source, missing)[rows]]
+    is_case, case = find_cases(values["label"].iloc[rows], case, source.name)
+    strata = None
+    if covariate is not None:
+        strata = find_strata(values["covariate"].iloc[rows], is_case, source.name)
+    columns = np.flatnonzero(~source.features.index.isin(ignore))
+    for name in ignore:
+        if name not in source.features.index:
+            _column(source, name)
+    features = source.features.iloc[columns, :0]
+    return Study(source, features, columns, rows, is_case, case, strata, missing)
+
+
+def _column(source: Source, name: str) -> pd.Series:
+    names = list(map(str, source.samples))
+    if (found := find_column(names, name)) is None:
+        there = f"There are {examples(names, 12)}." if names else "Give a sheet with --samples."
+        raise InputError(f"{source.name}: there is no column '{name}'. {there}")
+    return source.samples.iloc[:, names.index(found)]
+
+
+def _values(source: Source, given: Any, what: str) -> pd.Series:
+    if isinstance(given, str):
+        return _column(source, given)
+    return aligned(given, source.samples.index, what)
+
+
+def _complete(values: dict[str, pd.Series], source: Source, missing: str) -> Bools:
+    """Tell which samples have a label and a covariate."""
+    complete = np.ones(len(source.samples), bool)
+    for what, column in values.items():
+        if not (gaps := column.isna().to_numpy()).any():
+            continue
+        who = examples(column.index[gaps] if source.has_ids else np.flatnonzero(gaps) + 1)
+        lacking = f"the {what} is missing for {count(int(gaps.sum()), 'sample')}: {who}."
+        if missing == "refuse" or gaps.all():
+            fix = " Use --missing 'drop' to leave them out." * (not gaps.all())
+            raise InputError(f"{source.name}: {lacking}{fix}")
+        logger.warning("Left out samples, as %s", lacking)
+        complete &= ~gaps
+    return complete
+
+
+def _fixed_order(source: Source) -> Ints:
+    """Order the samples by id or else by their values, so that random draws do not follow rows."""
+    if source.has_ids:
+        return source.samples.index.argsort()
+    digests = [hashlib.sha256() for _ in range(len(source.samples))]
+    by_name = source.features.index.argsort()
+    for block in feature_blocks(len(by_name), len(digests)):
+        by_sample = np.ascontiguousarray(source.read(by_name[block]).T, np.float32)
+        for digest, values in zip(digests, by_sample, strict=True):
+            digest.update(values)
+    return np.argsort([digest.hexdigest() for digest in digests], kind="stable")
