@@ -1,0 +1,128 @@
+"""Genomic intervals: BED and narrowPeak files, chromosome names and overlaps."""
+
+import csv
+import os
+import re
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from wenda_bio.errors import InputError
+from wenda_bio.io.files import ContentError, PathLike, detect_format, open_text, reading
+
+#: A file, or a table with ``chrom``, ``start``, ``end``, and perhaps ``name`` and ``summit``.
+IntervalsLike = PathLike | pd.DataFrame
+SeveralIntervals = IntervalsLike | Sequence[IntervalsLike]
+
+_COLUMNS = ["chrom", "start", "end", "name", "summit"]
+#: R and spreadsheets write 100000 as 1e+05 or 100000.0.
+_NUMBER = re.compile(r"-?\d+(\.\d*)?([eE]\+?\d+)?")
+
+
+def chromosome_key(name: object) -> str:
+    """Return what UCSC's and Ensembl's names for one chromosome have in common."""
+    key = str(name).lower().removeprefix("chr")
+    return "m" if key == "mt" else key
+
+
+def listed(names: str | Sequence[str]) -> list[str]:
+    """Take names as a list, or as text with commas."""
+    text = ",".join(map(str, names)) if isinstance(names, list | tuple) else str(names)
+    return text.replace(",", " ").split()
+
+
+def each(given: SeveralIntervals | None) -> list[IntervalsLike]:
+    if given is None:
+        return []
+    return [given] if isinstance(given, str | os.PathLike | pd.DataFrame) else list(given)
+
+
+def origin_of(given: IntervalsLike) -> str:
+    return "the table of intervals" if isinstance(given, pd.DataFrame) else str(given)
+
+
+def read_intervals(given: IntervalsLike) -> pd.DataFrame:
+    """Return ``sample_id``, ``chrom``, ``start``, ``end`` and ``centre``, in the input's order.
+
+    The centre is the summit, or else the midpoint. The ids are the names, if all differ.
+    """
+    if isinstance(given, pd.DataFrame):
+        if not {"chrom", "start", "end"} <= set(given):
+            raise InputError("A table of intervals needs the columns chrom, start and end.")
+        table = given.reindex(columns=_COLUMNS).reset_index(drop=True)
+    else:
+        with reading(given):
+            if detect_format(given) != "text":
+                raise ContentError("this is not a BED or narrowPeak file. Export it as text.")
+            table = pd.DataFrame(_rows(given), columns=_COLUMNS)
+    if table.empty:
+        raise InputError(
+            f"{origin_of(given)}: there are no intervals. "
+            "BED needs a chromosome, a start and an end on each line."
+        )
+    start, end, summit = (
+        pd.to_numeric(table[column], errors="coerce").astype(float)
+        for column in ("start", "end", "summit")
+    )
+    whole = (start % 1 == 0) & (end % 1 == 0)
+    problems = {
+        "needs whole numbers with 0 <= start <= end": ~(
+            whole & start.between(0, end) & (end < 2**53)
+        ),
+        "has its summit (column 10, from the start) outside it": summit > end - start,
+    }
+    for problem, rows in problems.items():
+        if rows.any():
+            interval = " ".join(map(str, table.loc[rows.idxmax(), _COLUMNS[:3]]))
+            raise InputError(f"{origin_of(given)}: the interval '{interval}' {problem}.")
+    centre = (start + summit).where(summit >= 0, (start + end) // 2)
+    result = pd.DataFrame({"start": start, "end": end, "centre": centre}).astype(np.int64)
+    result.insert(0, "chrom", table["chrom"].astype(str))
+    names = table["name"].mask(table["name"].isin([".", ""]))
+    if names.isna().any() or not names.is_unique:
+        names = (
+            result["chrom"] + ":" + result["start"].astype(str) + "-" + result["end"].astype(str)
+        )
+    return result.assign(sample_id=names.astype(str))
+
+
+def _rows(path: PathLike) -> Iterator[tuple[str | None, ...]]:
+    started = False
+    with open_text(path) as stream:
+        for number, line in enumerate(stream, 1):
+            if line.startswith(">"):
+                raise ContentError("this is FASTA, where a BED or narrowPeak file is needed.")
+            cells = _cells(line)
+            if not any(cells) or re.match(r"#|(track|browser)\b", cells[0]):
+                continue
+            numbers = [bool(_NUMBER.fullmatch(cell)) for cell in cells[1:3]]
+            if numbers == [True, True] and cells[0]:
+                started, (name, summit) = True, (cells[3:4] or [None], cells[9:])
+                yield *cells[:3], name[0], summit[0] if len(summit) == 1 else None
+            elif started or (len(cells) > 2 and any(numbers) and re.search(r"\d", cells[0])):
+                raise ContentError(
+                    f"line {number:,} has no chromosome, start and end: {line.strip()[:60]!r}."
+                )
+
+
+def _cells(line: str) -> list[str]:
+    """Split at tabs, or else at whichever separator comes first."""
+    separator = re.search("\t", line) or re.search(r"[,;]| (?=\S)", line.strip())
+    rows = csv.reader(
+        [line.strip()], delimiter=separator[0] if separator else "\t", skipinitialspace=True
+    )
+    return [cell.strip() for cell in next(rows, [])]
+
+
+def overlaps(these: pd.DataFrame, those: pd.DataFrame) -> NDArray[np.bool_]:
+    """Tell which of `these` intervals share a base with any of `those`."""
+    found = np.zeros(len(these), bool)
+    start, end = these["start"].to_numpy(), these["end"].to_numpy()
+    rows_of = these.groupby(these["chrom"].map(chromosome_key)).indices
+    for key, others in those.sort_values("start").groupby(those["chrom"].map(chromosome_key)):
+        if (rows := rows_of.get(key)) is not None:
+            reach = np.concatenate([[-1], others["end"].cummax()])
+            found[rows] = reach[others["start"].searchsorted(end[rows])] > start[rows]
+    return found

@@ -1,0 +1,105 @@
+"""A fitted model as plain data, and its file."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+
+from wenda_bio.companions.sequences.methods import CLASSES
+from wenda_bio.companions.sequences.network import Classifier, probabilities
+from wenda_bio.companions.sequences.runtime import running
+from wenda_bio.companions.sequences.settings import Settings
+from wenda_bio.companions.sequences.windows import Codes
+from wenda_bio.io import model_file
+from wenda_bio.io.files import ContentError, PathLike, reading
+
+KIND, VERSION = "sequences", 1
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class BindingModel:
+    """A trained network. It holds no sequence, id or place of any training window.
+
+    Attributes
+    ----------
+    method, length, settings
+        How it was trained, and on windows of how many bases.
+    record
+        The seed, the device, the number of windows of each kind, and the held-out chromosomes.
+    history
+        A row for each epoch: ``step``, ``loss``, the held-out source's ``auroc``, ``auprc`` and
+        ``accuracy``, and whether these weights were ``kept``.
+    weights
+        The classifier's arrays, by PyTorch's names.
+    """
+
+    method: str
+    length: int
+    settings: Settings
+    record: dict[str, Any]
+    history: pd.DataFrame
+    weights: Mapping[str, np.ndarray]
+
+    @property
+    def validation(self) -> dict[str, float]:
+        """The kept weights' scores on the held-out source; empty if nothing was held out."""
+        kept = self.history[self.history["kept"]].iloc[0]
+        return kept.drop(["step", "loss", "kept"]).to_dict()
+
+    def __repr__(self) -> str:
+        return f"<BindingModel: {self.method} on windows of {self.length:,} bases>"
+
+    def classifier(self) -> Classifier:
+        """Return the network as a PyTorch module on the CPU, in evaluation mode."""
+        with torch.random.fork_rng([]):
+            classifier = CLASSES[self.method](self.settings).classifier
+        classifier.load_state_dict({name: torch.tensor(w) for name, w in self.weights.items()})
+        return classifier.eval()
+
+
+@contextmanager
+def scorer(
+    model: BindingModel, device: str, threads: int
+) -> Iterator[Callable[[Codes], np.ndarray]]:
+    """Yield the function from windows to probabilities."""
+    with running(device, threads) as found:
+        classifier = model.classifier().to(found)
+        yield partial(probabilities, classifier, both_strands=model.settings.both_strands)
+
+
+def description(model: BindingModel) -> dict[str, Any]:
+    """Return all but the weights, as JSON's types."""
+    return {
+        "method": model.method,
+        "length": model.length,
+        "settings": asdict(model.settings),
+        "record": model.record,
+        "history": model.history.to_dict("list"),
+    }
+
+
+def from_parts(described: Mapping[str, Any], weights: Mapping[str, np.ndarray]) -> BindingModel:
+    method, length, record = (described[key] for key in ("method", "length", "record"))
+    settings, history = Settings(**described["settings"]), pd.DataFrame(described["history"])
+    return BindingModel(method, length, settings, record, history, weights)
+
+
+def write_model(model: BindingModel, path: PathLike, *, force: bool = False) -> None:
+    """Save a model, all or nothing, with no pickle."""
+    model_file.write_model(path, KIND, VERSION, description(model), model.weights, force=force)
+
+
+def read_model(path: PathLike) -> BindingModel:
+    """Read a model that Python, R or the command line saved."""
+    described, weights = model_file.read_model(path, KIND, VERSION)
+    with reading(path):
+        if not all(np.isfinite(values).all() for values in weights.values()):
+            raise ContentError("some of the model's weights are not numbers. Fit it again.")
+        model = from_parts(described, weights)
+        model.classifier()
+    return model

@@ -1,0 +1,122 @@
+"""Apply a model to windows, to intervals of a genome, or along whole chromosomes."""
+
+import logging
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from wenda_bio.companions.sequences.bedgraph import append_rows
+from wenda_bio.companions.sequences.fasta import WindowsLike, as_windows
+from wenda_bio.companions.sequences.fitting import Progress, silent
+from wenda_bio.companions.sequences.genome import open_genome
+from wenda_bio.companions.sequences.intervals import IntervalsLike, origin_of
+from wenda_bio.companions.sequences.model import BindingModel, scorer
+from wenda_bio.companions.sequences.settings import check_whole
+from wenda_bio.companions.sequences.windows import UNKNOWN, Codes, check_length
+from wenda_bio.errors import count
+from wenda_bio.io.atomic import staged_file
+from wenda_bio.io.files import PathLike
+
+logger = logging.getLogger(__name__)
+
+_BLOCK = 2000
+
+
+def predict(
+    model: BindingModel,
+    windows: WindowsLike | IntervalsLike,
+    *,
+    genome: PathLike | None = None,
+    device: str = "auto",
+    threads: int = 1,
+) -> pd.DataFrame:
+    """Give each window its probability of binding, were half of all windows bound.
+
+    Parameters
+    ----------
+    windows
+        As for `read_task`. With `genome`: a BED or narrowPeak file or table, whose intervals each
+        get the window on their summit or midpoint.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each input window, in order: ``sample_id``, ``predicted``, ``unknown_bases``, and
+        where known the window's ``chrom``, ``start`` and ``end``. A window that is more than half
+        unknown has NaN.
+    """
+    with scorer(model, device, threads) as score:
+        if genome is None:
+            given = as_windows(windows)
+            check_length(given, model.length, "the model")
+            table, origin = given.table, given.origin
+            parts = [_scored(score, given.codes[rows]) for rows in _blocks(len(table))]
+        else:
+            with open_genome(genome) as opened:
+                table, origin = opened.intervals(windows), origin_of(windows)
+                table["start"] = table.pop("centre") - model.length // 2
+                parts = [
+                    _scored(score, opened.fetch(table[rows], model.length))
+                    for rows in _blocks(len(table))
+                ]
+                end = np.fmin(table["start"] + model.length, table["chrom"].map(opened.sizes))
+            table = table.assign(start=table["start"].clip(lower=0), end=end.astype(np.int64))
+    scores = pd.concat(parts, ignore_index=True)
+    if unscored := int(scores["predicted"].isna().sum()):
+        logger.warning(
+            "%s: no prediction for %s with more unknown bases than known.",
+            origin, count(unscored, "window"),
+        )  # fmt: skip
+    return pd.concat([table[["sample_id"]], scores, table.drop(columns="sample_id")], axis=1)
+
+
+def scan(
+    model: BindingModel,
+    genome: PathLike,
+    path: PathLike,
+    *,
+    step: int | None = None,
+    chromosomes: str | Sequence[str] | None = None,
+    force: bool = False,
+    device: str = "auto",
+    threads: int = 1,
+    progress: Progress = silent,
+) -> None:
+    """Write a bedGraph of whole chromosomes, in constant memory.
+
+    Each bin of `step` bases (by default 50) gets the score of the window centred on it. Bins whose
+    window is more than half unknown are left out.
+    """
+    step = min(50, model.length) if step is None else step
+    check_whole("--step", step, 1, model.length)
+    margin, span = (model.length - step) // 2, _BLOCK * step
+    with (
+        staged_file(path, force=force, inputs=[genome]) as stage,
+        stage.open("w", encoding="utf-8", newline="") as stream,
+        scorer(model, device, threads) as score,
+        open_genome(genome) as opened,
+    ):
+        sizes = opened.sizes[opened.chromosomes(chromosomes)] if chromosomes else opened.sizes
+        done, total = 0, int(sizes.sum())
+        for chrom, size in sizes.items():
+            for first in range(0, size, span):
+                start = np.arange(first, min(first + span, size), step)
+                bases = opened.stretch(
+                    chrom, first - margin, int(start[-1]) - margin + model.length
+                )
+                windows = np.lib.stride_tricks.sliding_window_view(bases, model.length)[::step]
+                values = _scored(score, windows)["predicted"].to_numpy()
+                append_rows(stream, chrom, start, np.minimum(start + step, size), values)
+                progress("Scanning", done := done + min(span, size - first), total)
+
+
+def _blocks(n: int) -> list[slice]:
+    return [slice(start, start + _BLOCK) for start in range(0, n, _BLOCK)]
+
+
+def _scored(score: Callable[[Codes], np.ndarray], codes: Codes) -> pd.DataFrame:
+    unknown, predicted = (codes == UNKNOWN).sum(axis=1), np.full(len(codes), np.nan)
+    usable = 2 * unknown <= codes.shape[1]
+    predicted[usable] = score(codes[usable])
+    return pd.DataFrame({"predicted": predicted, "unknown_bases": unknown})

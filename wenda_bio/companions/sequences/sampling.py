@@ -1,0 +1,94 @@
+"""Cut labelled and unlabelled windows from a genome."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from wenda_bio.companions.sequences.genome import Genome
+from wenda_bio.companions.sequences.intervals import SeveralIntervals, each, origin_of, overlaps
+from wenda_bio.companions.sequences.windows import UNKNOWN, Windows, fully_known, without
+from wenda_bio.errors import InputError
+
+_ROUNDS = 20
+
+
+def primary(genome: Genome) -> list[str]:
+    """List the chromosomes, without the alternative haplotypes and patches that repeat them."""
+    return [name for name in genome.sizes.index if not re.search(r"_(alt|fix|hap\d+)$", name)]
+
+
+def regions(genome: Genome, files: SeveralIntervals | None) -> list[pd.DataFrame]:
+    return [genome.intervals(file) for file in each(files)]
+
+
+def labelled_windows(
+    genome: Genome,
+    peaks: SeveralIntervals,
+    excluded: list[pd.DataFrame],
+    chromosomes: Sequence[str],
+    length: int,
+    rng: np.random.Generator,
+) -> tuple[Windows, Windows]:
+    """Return a window on each peak, and as many random ones that touch no peak or its window."""
+    tables, origin = regions(genome, peaks), ", ".join(map(origin_of, each(peaks)))
+    found = pd.concat(tables, ignore_index=True)
+    centres = (found if len(tables) == 1 else _pooled(found))[["chrom", "centre"]].drop_duplicates()
+    centres = centres[centres["chrom"].isin(chromosomes)].sort_values(["chrom", "centre"])
+    if centres.empty:
+        raise InputError(f"{origin}: no peak is on {', '.join(chromosomes[:5])}.")
+    places = _places(centres["chrom"], centres["centre"] - length // 2, length)
+    positive = Windows(genome.fetch(places, length), places, origin)
+    if excluded:
+        banned = overlaps(places, pd.concat(excluded, ignore_index=True))
+        positive = without(positive, banned, "touch an excluded region")
+    positive = fully_known(positive)
+    # A chromosome with no peak at all was probably not searched, so it gives no negatives.
+    searched, avoided = sorted(set(centres["chrom"])), [found, places, *excluded]
+    return positive, random_windows(genome, len(positive), avoided, searched, length, rng)
+
+
+def random_windows(
+    genome: Genome,
+    n: int,
+    avoided: list[pd.DataFrame],
+    chromosomes: Sequence[str],
+    length: int,
+    rng: np.random.Generator,
+) -> Windows:
+    """Draw `n` windows evenly from those that have no unknown base and touch nothing avoided."""
+    names = np.array(chromosomes, dtype=object)
+    room = np.maximum(genome.sizes[names].to_numpy() - length + 1, 0)
+    offsets, needed = np.concatenate([[0], room.cumsum()]), n
+    tables, codes = [], []
+    for _ in range(_ROUNDS if offsets[-1] else 0):
+        drawn = rng.integers(offsets[-1], size=max(n, 1000))
+        which = offsets.searchsorted(drawn, side="right") - 1
+        places = _places(names[which], drawn - offsets[which], length)
+        for table in avoided:
+            places = places[~overlaps(places, table)]
+        places = places[: 2 * needed + 100]
+        bases = genome.fetch(places, length)
+        usable = np.flatnonzero(bases.max(axis=1) < UNKNOWN)[:needed]
+        tables.append(places.iloc[usable])
+        codes.append(bases[usable])
+        if not (needed := needed - len(usable)):
+            return Windows(np.vstack(codes), pd.concat(tables, ignore_index=True), genome.origin)
+    raise InputError(
+        f"{genome.origin}: too little is left to draw {n:,} random windows of {length:,} bases, "
+        "outside gaps, peaks and excluded regions."
+    )
+
+
+def _pooled(peaks: pd.DataFrame) -> pd.DataFrame:
+    """Merge overlapping peaks of several experiments, at the middle one of their centres."""
+    peaks = peaks.sort_values(["chrom", "start"], ignore_index=True)
+    reach = peaks.groupby("chrom")["end"].cummax().groupby(peaks["chrom"]).shift(fill_value=0)
+    clusters = peaks.groupby(["chrom", (peaks["start"] >= reach).cumsum().rename("cluster")])
+    return clusters["centre"].quantile(0.5, interpolation="lower").astype(np.int64).reset_index()
+
+
+def _places(chrom: Iterable[str], start: Iterable[int], length: int) -> pd.DataFrame:
+    rows = [(f"{c}:{s}-{s + length}", c, s, s + length) for c, s in zip(chrom, start, strict=True)]
+    return pd.DataFrame(rows, columns=["sample_id", "chrom", "start", "end"])
