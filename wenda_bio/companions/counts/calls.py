@@ -1,0 +1,56 @@
+"""What ``r/R/counts.R`` calls. A model crosses as plain data, with tables for R users to read."""
+
+import json
+from typing import Any
+
+import pandas as pd
+from anndata import AnnData
+
+from wenda_bio.companions.counts import files, simulate, study
+from wenda_bio.companions.counts.classifier import BMDLClassifier
+
+
+def fit(data: AnnData, **options: Any) -> dict[str, Any]:
+    return _for_r(study.fit_counts(data, **options))
+
+
+def predict(model: dict[str, Any], data: AnnData, threads: int | None = None) -> pd.DataFrame:
+    result = study.predict_counts(_from_r(model).set_params(threads=threads), data)
+    table = study.prediction_table(result, scores=True)
+    return table.assign(predicted=result.obs["predicted"].array)
+
+
+def read_counts(path: str, genes: list[str] | None = None, **options: Any) -> AnnData:
+    return files.read_counts(path, genes=pd.Index(genes) if genes else None, **options)
+
+
+def read_model(path: str) -> dict[str, Any]:
+    return _for_r(files.read_model(path))
+
+
+def write_model(model: dict[str, Any], path: str, force: bool) -> None:
+    files.write_model(_from_r(model), path, force=force)
+
+
+def simulate_counts(**options: Any) -> dict[str, AnnData]:
+    return dict(zip(("study", "new"), simulate.simulate_counts(**options), strict=True))
+
+
+def _for_r(model: BMDLClassifier) -> dict[str, Any]:
+    settings, arrays = files.model_parts(model)
+    return {
+        "target": model.target_,
+        "method": model.method,
+        "classes": model.classes_,
+        "loadings": pd.DataFrame(model.components_.T, model.genes_.map(str), model.r_.columns),
+        "weights": model.r_,
+        "used": model.used_,
+        "shared": model.shared_factors_,
+        "trace": model.trace_.to_dataframe().reset_index(),
+        "diagnostics": model.diagnostics_,
+        "stored": {"settings": json.dumps(settings), "arrays": arrays},
+    }
+
+
+def _from_r(stored: dict[str, Any]) -> BMDLClassifier:
+    return files.model_from_parts(json.loads(stored["settings"]), stored["arrays"])

@@ -1,0 +1,63 @@
+"""Choose the genes to fit, and find them again in new samples."""
+
+import logging
+
+import numpy as np
+import pandas as pd
+
+from wenda_bio.companions.counts.matrix import Counts
+from wenda_bio.core.arrays import Ints
+from wenda_bio.errors import InputError, count, examples
+from wenda_bio.io.samples import match_ids
+
+logger = logging.getLogger("wenda_bio")
+
+#: The share of a model's genes that new samples must have.
+MIN_SHARED = 0.5
+
+
+def choose_genes(counts: Counts, target: Ints, limit: int | None) -> Ints:
+    """Return the genes that have counts or, of too many, those that vary most in the target.
+
+    The measure is the variance of log(1 + count), at the target's median depth.
+    """
+    seen = np.unique(counts.values.indices)
+    if len(seen) < 2:
+        raise InputError(f"{counts.name}: fewer than two genes have counts.")
+    if limit is None or len(seen) <= limit:
+        return seen
+    logs = counts.take(target, seen).values.astype(float)
+    depth = logs.sum(axis=1)
+    logs.data = np.log1p(logs.data * np.repeat(np.median(depth) / depth, np.diff(logs.indptr)))
+    variance = logs.power(2).mean(axis=0) - logs.mean(axis=0) ** 2
+    logger.warning(
+        "Of %s genes with counts, kept the %s that vary most in the target. "
+        "Change that with --max-genes.", f"{len(seen):,}", f"{limit:,}",
+    )  # fmt: skip
+    return np.sort(seen[np.argsort(-variance, kind="stable")[:limit]])
+
+
+def match_genes(wanted: pd.Index, given: pd.Index) -> tuple[Ints, Ints]:
+    """Return the positions, in each, of the shared ids, whatever their case or R's renaming."""
+    found = match_ids(wanted.tolist(), given.tolist())
+    known = np.flatnonzero(wanted.isin(list(found)))
+    return known, np.array([found[gene][0] for gene in wanted[known]], np.int64)
+
+
+def align_genes(counts: Counts, wanted: pd.Index) -> tuple[Ints, Counts]:
+    """Return which of a model's genes these samples have, and their counts of just those."""
+    known, columns = match_genes(wanted, counts.genes)
+    if not len(known):
+        raise InputError(
+            f"{counts.name}: there are no shared genes. The model has {examples(wanted)}, and this "
+            f"has {examples(counts.genes)}. Use the same kind of id."
+        )
+    if len(absent := wanted.delete(known)):
+        lack = f"{len(absent):,} of the model's {count(len(wanted), 'gene')} ({examples(absent)})"
+        if len(known) < MIN_SHARED * len(wanted):
+            raise InputError(
+                f"{counts.name}: too few shared genes. It lacks {lack}, and needs at least "
+                f"{MIN_SHARED:.0%}. Fit again on the genes that both have."
+            )
+        logger.warning("%s lacks %s. They count as unmeasured, not as zero.", counts.name, lack)
+    return known, counts.take(columns=columns)
