@@ -56,7 +56,7 @@ def fit(
         Path | None,
         _option("PLINK_PREFIX", "The cohort to be scored: keep to its variants, and adapt to it."),
     ] = None,
-    k: Annotated[float, _option("X", "How strongly to adapt to --target; 0 for not at all.")] = 3.0,
+    k: Annotated[float, _option("X", "How strongly to adapt to --target; 0 for not at all.")] = 1.0,
     method: Annotated[str, _option("NAME", "cmsa, or a baseline: cv or marginal.")] = "cmsa",
     l1_ratio: Annotated[
         str, _option("X", "The lasso's share; several, as in 1,0.1, to choose among; or 'grid'.")
@@ -70,7 +70,9 @@ def fit(
     patience: Annotated[int, _option("N", "Rises of the held-out loss that stop a path.")] = 10,
     max_nonzero: Annotated[int, _option("N", "Coefficients that stop a path.")] = 50_000,
     threads: o.Threads = None,
-    seed: o.Seed = 0,
+    seed: Annotated[
+        int | None, _option("N", "Shuffles the folds.  [default: dealt in order of id]")
+    ] = None,
 ) -> None:
     """Fit a penalised linear or logistic model of a trait."""
     from wenda_bio.companions import genotypes

@@ -33,7 +33,8 @@ def cross_validated(
             tick()
         if np.isnan(sizes[step]).any():
             return False
-        stops.append(problem.stop_reason(list(losses[: step + 1, :-1].mean(1)), fit, null_loss))
+        curve = list(losses[: step + 1, :-1].mean(axis=1))
+        stops.append(problem.stop_reason(lambdas, curve, fit, null_loss))
         return bool(stops[-1])
 
     follow(fits, lambdas, record, parallel)

@@ -20,15 +20,15 @@ def cmsa(problem: Problem, l1_ratio: float, parallel: Map, tick: Callable[[], No
 
     def route(fold: int, fit: Fit) -> Iterator[float]:
         yield np.inf
-        null_loss, losses = fit.loss.value, list[float]()
-        for lam in problem.lambdas(fit):
+        lambdas, null_loss, losses = problem.lambdas(fit), fit.loss.value, list[float]()
+        for lam in lambdas:
             if losses:  # the first solution is the null model
                 yield lam
             losses.append(loss := problem.held_out_loss(fit))
             if loss < least[fold]:
                 least[fold], intercept[fold] = loss, fit.loss.intercept
                 coef[fold] = fit.dense_coef()
-            stop = problem.stop_reason(losses, fit, null_loss)
+            stop = problem.stop_reason(lambdas, losses, fit, null_loss)
             steps[fold].append(Step(l1_ratio, fold, lam, loss, np.count_nonzero(fit.coef), stop))
             tick()
             if stop:

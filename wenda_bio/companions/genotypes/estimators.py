@@ -11,8 +11,9 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from wenda_bio.companions.genotypes.columns import as_floats
+from wenda_bio.companions.genotypes.folds import make_folds
 from wenda_bio.companions.genotypes.settings import Settings, check_settings
-from wenda_bio.companions.genotypes.training import make_folds, train
+from wenda_bio.companions.genotypes.training import train
 from wenda_bio.core.arrays import Floats, feature_blocks
 from wenda_bio.errors import InputError
 
@@ -58,9 +59,10 @@ class _Polygenic(Settings, BaseEstimator):
             factors = check_array(penalty_factors, ensure_2d=False, dtype=float)
         if factors.shape != (n_variants,) or factors.min() < 0:
             raise InputError("penalty_factors needs a number of 0 or more for each variant.")
+        binary = is_classifier(self)
         solution = train(
             lambda variants, samples: dosages[:, variants][samples], factors, trait,
-            binary=is_classifier(self), folds=make_folds(trait, groups, folds, self),
+            binary=binary, folds=make_folds(trait, binary, groups, folds, self),
             covariates=fixed, offset=known, settings=self,
         )  # fmt: skip
         self.coef_, self.covariate_coef_ = np.split(solution.coef, [n_variants])

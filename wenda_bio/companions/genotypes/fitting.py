@@ -13,9 +13,10 @@ from wenda_bio.companions.genotypes import traits
 from wenda_bio.companions.genotypes.adaptation import target_factors
 from wenda_bio.companions.genotypes.cohort import Cohort, Genotypes, Sheet, open_cohort
 from wenda_bio.companions.genotypes.factors import PerVariant, given_factors, study_factors
+from wenda_bio.companions.genotypes.folds import make_folds
 from wenda_bio.companions.genotypes.model import PolygenicModel
 from wenda_bio.companions.genotypes.settings import Settings, check_settings, l1_ratios
-from wenda_bio.companions.genotypes.training import Progress, Solution, make_folds, train
+from wenda_bio.companions.genotypes.training import Progress, Solution, train
 from wenda_bio.core.arrays import Bools, Floats, Ints
 from wenda_bio.errors import InputError, count
 
@@ -38,8 +39,8 @@ def fit(
     penalty_factors: PerVariant | None = None,
     summary_stats: PerVariant | None = None,
     target: Genotypes | None = None,
-    k: float = 3.0,
-    seed: int = 0,
+    k: float = 1.0,
+    seed: int | None = None,
     progress: Progress | None = None,
     **options: Any,
 ) -> PolygenicModel:
@@ -67,7 +68,7 @@ def fit(
         Genotypes of the population to be scored. The fit keeps to the variants that they have,
         with wenda's penalty factors ``(1 - confidence)^k``.
     seed
-        Seeds the folds.
+        Shuffles the samples. By default they are dealt into folds in the order of their ids.
     progress
         Called with a stage's name, its steps done and its steps planned.
     **options
@@ -90,7 +91,8 @@ def fit(
     fixed, known = (traits.covariate_values(cohort, t)[rows] for t in (terms, offsets))
     # A category's first level is the baseline.
     fitted = (terms["level"].eq("") | terms["column"].duplicated()).to_numpy(bool)
-    folds = make_folds(y[rows], _codes(cohort, group, rows), _codes(cohort, fold, rows), settings)
+    given = _codes(cohort, group, rows), _codes(cohort, fold, rows)
+    folds = make_folds(y[rows], bool(classes), *given, settings)
 
     factors = np.ones(len(cohort.variants))
     if penalty_factors is not None:
@@ -98,7 +100,7 @@ def fit(
     if summary_stats is not None:
         factors *= study_factors(summary_stats, cohort.variants.index)
     if target is not None:
-        factors *= target_factors(cohort, rows, open_cohort(target), k, seed, settings.threads)
+        factors *= target_factors(cohort, rows, open_cohort(target), k, settings)
     used = cohort.variants.index.argsort()
     used = used[~np.isnan(factors[used])]
 
@@ -131,7 +133,7 @@ def fit(
     )
 
 
-def _settings(seed: int, options: dict[str, Any]) -> Settings:
+def _settings(seed: int | None, options: dict[str, Any]) -> Settings:
     if unknown := options.keys() - {field.name for field in fields(Settings)}:
         raise InputError(f"There is no option --{min(unknown).replace('_', '-')}.")
     settings = Settings(**{"random_state": seed} | options)

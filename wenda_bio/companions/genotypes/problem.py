@@ -68,13 +68,22 @@ class Problem:
         )
 
     def lambdas(self, null: Fit) -> Floats:
-        """The planned path from a fit that holds the null model, and as many steps again."""
-        penalised = null.weights > 0
-        steepest = np.max(np.abs(null.gradient[penalised]) / null.weights[penalised], initial=0)
+        """From a fit that holds the null model: a lead-in, the planned path, and as much again.
+
+        Small penalty factors raise the top of the path but not its optimum. So the plan starts
+        where it would if no factor were below the median, and the lead-in comes down to there.
+        """
+        penalised, n = null.weights > 0, self.settings.n_lambdas
+        top = start = 1.0
+        if null.gradient[penalised].any():
+            factors = self.factors[penalised]
+            entry = np.abs(null.gradient[penalised]) / (null.weights[penalised] * null.l1_ratio)
+            top, start = entry.max(), (entry * (factors / np.median(factors)).clip(max=1)).max()
         tall = len(self.y) > null.design.n_features
-        ratio = self.settings.min_ratio or (1e-4 if tall else 1e-3)
-        steps = np.arange(2 * self.settings.n_lambdas) / (self.settings.n_lambdas - 1)
-        return (steepest or 1.0) / null.l1_ratio * ratio**steps
+        step = (self.settings.min_ratio or (1e-4 if tall else 1e-3)) ** (1 / (n - 1))
+        n_lead = min(int(np.ceil(np.log(start / top) / np.log(step))), n)
+        lead_in = np.geomspace(top, start, n_lead, endpoint=False)
+        return np.append(lead_in, start * step ** np.arange(2 * n))
 
     def held_out_loss(self, fit: Fit) -> float:
         """The mean squared error or mean negative log-likelihood on a fit's own fold."""
@@ -82,19 +91,20 @@ class Problem:
         errors = np.logaddexp(0, (1 - 2 * y) * link) if self.binary else (y - link) ** 2
         return float(errors.mean())
 
-    def stop_reason(self, losses: list[float], fit: Fit, null_loss: float) -> str:
+    def stop_reason(self, lambdas: Floats, losses: list[float], fit: Fit, null_loss: float) -> str:
         """Say why a path with these held-out losses should end at this fit, if it should."""
         settings, best = self.settings, int(np.argmin(losses))
+        steps = len(losses) - (len(lambdas) - 2 * settings.n_lambdas)  # since the lead-in
         rises = np.count_nonzero(np.diff(losses[best:]) > 0)
-        if rises >= settings.patience and len(losses) >= settings.min_lambdas:
+        if rises >= settings.patience and steps >= settings.min_lambdas:
             return "no more improvement"
         if np.count_nonzero(fit.coef) >= settings.max_nonzero:
             return "too many variants"
         if self.binary and fit.loss.value < 0.01 * null_loss:
             return "saturated"
-        if len(losses) < settings.n_lambdas:
+        if steps < settings.n_lambdas:
             return ""
         earlier = min(losses[: max(len(losses) - settings.patience, 1)])
         if earlier - losses[best] <= 1e-4 * earlier + 1e-8 * losses[0]:
             return "complete"
-        return "still improving" if len(losses) == 2 * settings.n_lambdas else ""
+        return "still improving" if len(losses) == len(lambdas) else ""

@@ -40,7 +40,7 @@ class Settings:
     tolerance
         How far above its minimum an objective may stay, as a share of it.
     random_state
-        Seeds the folds.
+        Shuffles the samples. By default they are dealt into folds in their own order.
     threads
         By default, all available cores.
     """
@@ -55,7 +55,7 @@ class Settings:
     max_nonzero: int = 50_000
     covariate_penalty: float = 0.0
     tolerance: float = 1e-5
-    random_state: int | None = 0
+    random_state: int | None = None
     threads: int | None = None
 
 

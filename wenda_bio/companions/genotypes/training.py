@@ -7,15 +7,13 @@ from itertools import count
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from wenda_bio.companions.genotypes import baselines
 from wenda_bio.companions.genotypes.cmsa import cmsa
 from wenda_bio.companions.genotypes.columns import Columns, Reader
 from wenda_bio.companions.genotypes.problem import Candidate, Problem
 from wenda_bio.companions.genotypes.settings import Settings, l1_ratios
-from wenda_bio.core.arrays import Floats, Ints, Standardised
-from wenda_bio.core.folds import assign_folds
+from wenda_bio.core.arrays import Floats, Ints
 from wenda_bio.core.solver.path import NotConvergedWarning
 from wenda_bio.core.threads import Map, thread_map
 from wenda_bio.errors import InputError
@@ -38,34 +36,11 @@ class Solution:
     paths: pd.DataFrame
 
 
-def make_folds(
-    y: Floats, groups: ArrayLike | None, folds: ArrayLike | None, settings: Settings
-) -> Ints:
-    """Number the given folds from 0, or deal whole groups into folds that span the trait."""
-    if folds is None:
-        if groups is None:
-            groups = np.arange(len(y))
-        ties = np.random.default_rng(settings.random_state)
-        luck, seed = Standardised(ties.random((len(y), 1))), int(ties.integers(2**32))
-        folds = assign_folds(luck, y, np.asarray(groups), settings.n_folds, seed)
-    elif groups is not None:
-        raise InputError("Give either the folds or the groups, not both.")
-    numbers = np.unique(folds, return_inverse=True)[1]
-    if not numbers.any():
-        raise InputError("All samples are in one group or fold, so none can be held out.")
-    return numbers
-
-
 def train(
     read: Reader, factors: Floats, y: Floats, *, binary: bool, folds: Ints, covariates: Floats,
     offset: Floats, settings: Settings, progress: Progress | None = None,
 ) -> Solution:  # fmt: skip
     """Fit the variants that ``read`` gives, one for each of the penalty ``factors``."""
-    if binary and any(np.ptp(y[folds != fold]) == 0 for fold in np.unique(folds)):
-        raise InputError(
-            "One fold holds every sample of a class, which leaves one class to fit. "
-            "It takes more samples or groups of that class."
-        )
     order, n_variants = np.argsort(folds, kind="stable"), len(factors)
     factors = np.append(factors, np.full(covariates.shape[1], settings.covariate_penalty))
     with thread_map(settings.threads if len(y) * n_variants > _THREADED_CELLS else 1) as parallel:

@@ -1,0 +1,18 @@
+"""Measure the genotypes companion: ``python benchmarks/genotypes [peer] [folds] [large] [shift]``.
+
+``peer`` and ``folds`` need R's bigstatsr (name its Rscript in $RSCRIPT) and the PLINK sets in
+../shared/companion-data/genotypes. Everything runs on one thread, and times are CPU seconds.
+"""
+
+import logging
+import sys
+
+import large
+import peer
+import shift
+
+PARTS = {"peer": peer.compare, "folds": peer.vary_folds, "large": large.run, "shift": shift.run}
+
+logging.disable(logging.WARNING)
+for name in sys.argv[1:] or PARTS:
+    print(PARTS[name]().to_markdown(floatfmt=".4g"), end="\n\n", flush=True)
