@@ -7,7 +7,7 @@ from wenda_bio.core import confidence
 def test_ecdf_score_equals_scipys():
     rng = np.random.default_rng(0)
     source, target = rng.normal(size=(40, 3)).round(1), rng.normal(size=(9, 3)).round(1)
-    [(_, values)] = confidence.ecdf_confidence(source, target)
+    values = confidence.ecdf_confidence(source, target)
     below = np.array([ecdf(source[:, f]).cdf.evaluate(target[:, f]) for f in range(3)]).T
     np.testing.assert_allclose(values, 2 * np.minimum(below, 1 - below), atol=1e-12)
 
@@ -22,7 +22,7 @@ def test_kl_score_of_a_shifted_feature():
 def test_filled_cells_are_left_out_of_the_average():
     values = np.array([[0.2, 1.0], [0.4, 1.0], [1.0, 1.0]])
     observed = np.array([[True, False], [True, False], [False, False]])
-    means = confidence.domain_means([(slice(0, 2), values)], [np.arange(3)], observed)
+    means = confidence.domain_means(values, [np.arange(3)], observed)
     np.testing.assert_allclose(means, [[0.3, np.nan]])
 
 

@@ -65,7 +65,7 @@ def test_a_constant_feature_changes_nothing_and_a_copy_vouches_for_its_twin(n, p
 def test_blocks_threads_and_order_do_not_matter(monkeypatch):
     X, T = data(40, 300)
     whole = wb.FeatureModels(threads=1).fit(X).confidence(T)
-    monkeypatch.setattr(arrays, "_BLOCK_CELLS", 1)
+    monkeypatch.setattr(arrays, "BLOCK_CELLS", 1)
     order = np.random.default_rng(0).permutation(300)
     pieces = wb.FeatureModels(threads=2).fit(X[::-1, order]).confidence(T[:, order])
     np.testing.assert_allclose(pieces, whole[:, order], atol=1e-6)

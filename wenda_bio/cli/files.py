@@ -1,6 +1,7 @@
 """``wenda-bio inspect`` and ``convert``."""
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -24,7 +25,7 @@ def inspect(
     from wenda_bio.io.read import read
     from wenda_bio.workflow.inspect import summarise_matrix
 
-    facts = summarise_matrix(read(file, samples, orientation=orientation, assay=assay))
+    facts = summarise_matrix(read(file, samples, orientation=orientation, assay=assay, backed=True))
     if as_json:
         print(json.dumps(facts, indent=2))
         return
@@ -34,7 +35,7 @@ def inspect(
 
 def convert(
     file: Annotated[Path, Argument(metavar="IN", help="A matrix in any format that is read.")],
-    out: Annotated[Path, Argument(help="Ends in .h5ad, .parquet, .csv, .tsv, .csv.gz or .tsv.gz.")],
+    out: Annotated[Path, Argument(help="Ends in .h5ad, .zarr, .parquet, .csv(.gz) or .tsv(.gz).")],
     *,
     samples: Samples = None,
     force: o.Force = False,
@@ -45,19 +46,25 @@ def convert(
     assay: o.Assay = None,
 ) -> None:
     """Write a matrix in another format, with its values unchanged."""
-    from wenda_bio.io.atomic import check_writable, staged
+    from wenda_bio.io.atomic import check_writable, existing_parent, staged, staged_zarr
     from wenda_bio.io.read import read
-    from wenda_bio.io.write import write, write_csv
+    from wenda_bio.io.write import STORE_SUFFIXES, write, write_csv
 
-    inputs = o.given(file, samples, detection_p)
-    check_writable([out], force=force, inputs=inputs)
-    data = read(file, samples, orientation=orientation, assay=assay, detection_p=detection_p)
-    names = [out.name]
-    with staged(out.parent, force=force, inputs=inputs) as stage:
-        write(data, stage / out.name)
-        if len(data.obs.columns) and out.suffix.lower() != ".h5ad":  # only h5ad holds a sheet
-            names.append(f"{Path(out.name.removesuffix('.gz')).stem}.samples.csv")
-            sheet = data.obs.drop(columns="sample_id", errors="ignore").rename_axis("sample_id")
-            write_csv(sheet.reset_index(), stage / names[1])
+    inputs, names, suffix = o.given(file, samples, detection_p), [out.name], out.suffix.lower()
+    load = partial(
+        read, file, samples, orientation=orientation, assay=assay, detection_p=detection_p
+    )
+    if suffix == ".zarr":
+        with staged_zarr(out, force=force, inputs=inputs) as store:
+            write(data := load(backed=existing_parent(out)), store)
+    else:
+        check_writable([out], force=force, inputs=inputs)
+        data = load(backed=suffix in STORE_SUFFIXES and existing_parent(out))
+        with staged(out.parent, force=force, inputs=inputs) as stage:
+            write(data, stage / out.name)
+            if len(data.obs.columns) and suffix not in STORE_SUFFIXES:
+                names.append(f"{Path(out.name.removesuffix('.gz')).stem}.samples.csv")
+                sheet = data.obs.drop(columns="sample_id", errors="ignore").rename_axis("sample_id")
+                write_csv(sheet.reset_index(), stage / names[1])
     size = f"{count(data.n_obs, 'sample')} and {count(data.n_vars, 'feature')}"
     print(f"Wrote {' and '.join(str(out.with_name(name)) for name in names)}: {size}")

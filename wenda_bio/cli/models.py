@@ -28,8 +28,12 @@ def fit(
     orientation: o.Orientation = None,
     assay: o.Assay = None,
     threads: o.Threads = None,
+    memory: o.Memory = None,
+    work: o.Work = None,
+    scheduler: o.Scheduler = None,
 ) -> None:
     """Prepare and fit a source once, for 'run --reference' to reuse."""
+    from wenda_bio.cli.large import LargeJob
     from wenda_bio.io.atomic import check_writable
     from wenda_bio.io.manifest import read_manifest
     from wenda_bio.io.read import read_studies
@@ -38,13 +42,15 @@ def fit(
 
     inputs = o.given(source, source_samples, source_detection_p, manifest)
     check_writable([out], force=force, inputs=inputs)
-    with progress_bars() as progress:
-        progress("Reading and fitting", 0, 2)
+    large = LargeJob(out, memory, work, scheduler, threads)
+    large.refuse_at_once(o.given(source), None)
+    with large, progress_bars() as progress:
+        progress("Reading", 0, 1)
         studies = read_studies(
             source or [], source_samples, orientation=orientation, assay=assay,
-            detection_p=source_detection_p,
+            detection_p=source_detection_p, backed=large.spill,
         )  # fmt: skip
-        progress("Reading and fitting", 1, 2)
+        progress("Reading", 1, 1)
         reference = fit_reference(
             studies,
             label=label or "age",
@@ -54,9 +60,10 @@ def fit(
             impute=impute or "mean",
             manifest=read_manifest(manifest) if manifest else None,
             detection_threshold=detection_threshold,
-            threads=threads,
+            progress=progress,
+            **large.options(studies, None),
         )
-    write_reference(reference, out, force=force)
+        write_reference(reference, out, force=force)
     print(
         f"Wrote {out}: {count(reference.n_obs, 'sample')} and {count(reference.n_vars, 'probe')}. "
         "It holds the source's methylation and labels, so treat it as personal data."
@@ -99,7 +106,7 @@ def predict(
     assay: o.Assay = None,
 ) -> None:
     """Apply a frozen clock to new samples."""
-    from wenda_bio.io.atomic import check_writable, staged_file
+    from wenda_bio.io.atomic import check_writable, existing_parent, staged_file
     from wenda_bio.io.clock import read_clock, read_clocks
     from wenda_bio.io.read import read
     from wenda_bio.io.write import write_csv
@@ -117,11 +124,11 @@ def predict(
         else read_clock(clock, intercept=intercept, transform=transform),
         read(
             target, target_samples, orientation=orientation, assay=assay,
-            detection_p=target_detection_p,
+            detection_p=target_detection_p, backed=existing_parent(file),
         ),
         domain=domain,
         scale=scale,
-        fill_from=read(fill_from) if fill_from else None,
+        fill_from=read(fill_from, backed=existing_parent(file)) if fill_from else None,
         max_absent=max_absent,
         detection_threshold=detection_threshold,
     )  # fmt: skip

@@ -64,6 +64,17 @@ Assay = Annotated[
     str | None, Option(metavar="NAME", help="The assay, layer or R object that holds the values.")
 ]
 Threads = Annotated[int | None, Option(metavar="N", help="[default: all cores]")]
+Memory = Annotated[
+    str | None,
+    Option(metavar="SIZE", help="The most memory to use, such as 4GB.  [default: all there is]"),
+]
+Work = Annotated[
+    Path | None,
+    Option(metavar="DIR", help="For working copies and checkpoints.  [default: beside --out]"),
+]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Spread the work over this Dask cluster.")
+]
 Seed = Annotated[int, Option(metavar="N", help="Seeds the random choices.")]
 
 

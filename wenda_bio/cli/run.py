@@ -2,7 +2,7 @@
 
 import logging
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -62,23 +62,32 @@ def run(
     detection_threshold: o.DetectionThreshold = choices.DETECTION_THRESHOLD,
     orientation: o.Orientation = None,
     assay: o.Assay = None,
+    screen: Annotated[
+        bool, Option("--screen", help="Apply the paper's pre-screen of probes, inside the folds.")
+    ] = False,
     folds: Annotated[int, Option(metavar="N", help="Cross-validation folds.")] = 10,
     engine: Annotated[
         choices.EngineName, Option(help="'reference' is the published recipe on GPy and glmnet.")
     ] = "fast",
     threads: o.Threads = None,
+    memory: o.Memory = None,
+    work: o.Work = None,
+    scheduler: o.Scheduler = None,
     seed: o.Seed = 0,
 ) -> None:
     """Adapt a clock to each tissue of a target, and predict."""
     if bool(source) == bool(reference) or (reference and (source_samples or source_detection_p)):
         raise InputError("Give either --source, with its sheet, or --reference.")
 
+    from wenda_bio.cli.large import LargeJob
     from wenda_bio.io.atomic import check_writable
+    from wenda_bio.io.files import sha256
     from wenda_bio.io.manifest import read_manifest
     from wenda_bio.io.read import read, read_studies
     from wenda_bio.io.reference import read_reference
     from wenda_bio.io.similarity import read_similarity, read_tissue_map
     from wenda_bio.report.files import RESULT_FILES
+    from wenda_bio.results import record_of
     from wenda_bio.workflow.adapt import adapt
 
     inputs = o.given(
@@ -91,11 +100,13 @@ def run(
 
         check_writable([out / "result.rds"], force=force, inputs=inputs)
         start_r()  # if R is lacking, say so before the long part
-    layout = {"orientation": orientation, "assay": assay}
-    with progress_bars() as progress:
+    large = LargeJob(out, memory, work, scheduler, threads)
+    large.refuse_at_once(o.given(source, reference), target)
+    layout: dict[str, Any] = {"orientation": orientation, "assay": assay, "backed": large.spill}
+    with large, progress_bars() as progress:
         progress("Reading", 0, 2)
         labelled = (
-            read_reference(reference)
+            read_reference(reference, backed=True)
             if reference
             else read_studies(
                 source or [], source_samples, detection_p=source_detection_p, **layout
@@ -122,36 +133,42 @@ def run(
             impute=impute,
             manifest=read_manifest(manifest) if manifest else None,
             detection_threshold=detection_threshold,
+            screen=screen,
             folds=folds,
             engine=engine,
-            threads=threads,
             seed=seed,
             progress=progress,
+            **large.options(labelled, unlabelled),
         )
-    _save(result, out, force, inputs, reference, similarity, tissue_map, manifest, rds=rds)
+        progress("Writing", 0, 1)
+        record_of(result)["other_inputs"] = {
+            path.name: sha256(path) for path in o.given(reference, similarity, tissue_map, manifest)
+        }
+        written = _save(result, out, force, inputs, rds=rds)
+    _summarise(result, out, written)
 
 
-def _save(
-    result: "AnnData", out: Path, force: bool, inputs: list[Path], *aids: Path | None, rds: bool
-) -> None:
+def _save(result: "AnnData", out: Path, force: bool, inputs: list[Path], rds: bool) -> set[Path]:
     from wenda_bio.bridge.convert import write_rds
     from wenda_bio.io.atomic import staged
-    from wenda_bio.io.files import sha256
+    from wenda_bio.io.stored import copy_of
     from wenda_bio.report.files import write_result_files
-    from wenda_bio.report.findings import doubts
-    from wenda_bio.results import record_of
 
-    record = record_of(result)
-    record["other_inputs"] = {path.name: sha256(path) for path in o.given(*aids)}
     with staged(out, force=force, inputs=inputs) as stage:
         write_result_files(result, stage)
         if rds:
-            write_rds(result, stage / "result.rds")
-        written = {path.relative_to(stage) for path in stage.rglob("*")}
+            write_rds(copy_of(result, load=True), stage / "result.rds")
+        return {path.relative_to(stage) for path in stage.rglob("*")}
+
+
+def _summarise(result: "AnnData", out: Path, written: set[Path]) -> None:
+    from wenda_bio.report.findings import doubts
+    from wenda_bio.results import record_of
+
     earlier = [*out.glob("clocks/*.json"), *out.glob("evaluation.csv"), *out.glob("result.rds")]
     if stale := [path for path in earlier if path.relative_to(out) not in written]:
         logger.warning("Left from an earlier run, and not part of this one: %s.", examples(stale))
-    print_domains(record["domains"])
+    print_domains(record_of(result)["domains"])
     for line in doubts(result):
         print(line)
     names = sorted(str(path) for path in written if len(path.parts) == 1)

@@ -1,12 +1,15 @@
-"""From a domain's samples to each feature's confidence, and from that to its penalty weight."""
+"""From a domain's samples to each feature's confidence, and from that to its penalty weight.
 
-from collections.abc import Iterable, Iterator, Sequence
+Each score works on any block of features.
+"""
+
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr, rel_entr
 
-from wenda_bio.core.arrays import Bools, Floats, Ints, feature_blocks
+from wenda_bio.core.arrays import Bools, Floats, Ints
 
 FULL_TRUST = 10
 """Samples that a domain needs for its confidences to be taken at face value."""
@@ -29,11 +32,10 @@ def tail_probability(part: Residuals) -> Floats:
     return 2 * ndtr(-size)
 
 
-def ecdf_confidence(source: Floats, target: Floats) -> Iterator[tuple[slice, Floats]]:
-    """Yield blocks of ``2 min(F, 1 - F)``, for F the source's empirical CDF of each feature."""
-    for block in feature_blocks(source.shape[1], len(source)):
-        below = _ranks(source[:, block], target[:, block]) / len(source)
-        yield block, 2 * np.minimum(below, 1 - below)
+def ecdf_confidence(source: Floats, target: Floats) -> Floats:
+    """Return ``2 min(F, 1 - F)`` for each cell, where F is the source's empirical CDF."""
+    below = _ranks(source, target) / len(source)
+    return 2 * np.minimum(below, 1 - below)
 
 
 def kl_confidence(
@@ -43,19 +45,15 @@ def kl_confidence(
 
     Each histogram has half a count added per bin.
     """
-    out = np.empty((len(domains), source.shape[1]))
 
-    def histogram(block: slice, values: Floats, seen: Bools | bool) -> Floats:
-        bins = _ranks(source[:, block], values) * _KL_BINS // (len(source) + 1)
+    def histogram(values: Floats, seen: Bools | bool) -> Floats:
+        bins = _ranks(source, values) * _KL_BINS // (len(source) + 1)
         counts = np.array([((bins == b) & seen).sum(axis=0) for b in range(_KL_BINS)]) + 0.5
         return counts / counts.sum(axis=0)
 
-    for block in feature_blocks(source.shape[1], len(source)):
-        expected = histogram(block, source[:, block], True)
-        for i, rows in enumerate(domains):
-            found = histogram(block, target[rows, block], observed[rows, block])
-            out[i, block] = np.exp(-rel_entr(found, expected).sum(axis=0))
-    return out
+    expected = histogram(source, True)
+    found = np.array([histogram(target[rows], observed[rows]) for rows in domains])
+    return np.exp(-rel_entr(found, expected).sum(axis=1))
 
 
 def _ranks(source: Floats, values: Floats) -> Ints:
@@ -64,16 +62,13 @@ def _ranks(source: Floats, values: Floats) -> Ints:
     return np.array([a.searchsorted(v, "right") for a, v in zip(ordered, values.T, strict=True)]).T
 
 
-def domain_means(
-    blocks: Iterable[tuple[slice, Floats]], domains: Sequence[Ints], observed: Bools
-) -> Floats:
+def domain_means(values: Floats, domains: Sequence[Ints], observed: Bools) -> Floats:
     """Average over each domain's observed cells: domains x features, NaN where there are none."""
-    out = np.full((len(domains), observed.shape[1]), np.nan)
-    for block, values in blocks:
-        for i, rows in enumerate(domains):
-            seen = observed[rows, block]
-            total, number = (values[rows] * seen).sum(axis=0), seen.sum(axis=0)
-            np.divide(total, number, out=out[i, block], where=number > 0)
+    out = np.full((len(domains), values.shape[1]), np.nan)
+    for means, rows in zip(out, domains, strict=True):
+        seen = observed[rows]
+        total, number = (values[rows] * seen).sum(axis=0), seen.sum(axis=0)
+        np.divide(total, number, out=means, where=number > 0)
     return out
 
 

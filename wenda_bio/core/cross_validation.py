@@ -1,20 +1,19 @@
 """Choose lambda by K-fold cross-validation, with all folds solved side by side."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from wenda_bio.core.arrays import Floats, Ints
 from wenda_bio.core.elastic_net import MIN_RATIO, N_LAMBDAS, ElasticNetPath, Problem
+from wenda_bio.core.pool import Solution
 from wenda_bio.core.solver.fit import Tolerance
-from wenda_bio.core.solver.path import follow
-from wenda_bio.core.threads import thread_map
 
 # Folds only rank the lambdas; the winner is then solved exactly.
 _SMALL_FOLDS = Tolerance(1e-6, 1e-8)
 _LARGE_FOLDS = Tolerance(1e-5, 3e-7)
 _STEP = MIN_RATIO ** (1 / (N_LAMBDAS - 1))
-_MAX_CACHED = 4000  # features whose Gram entries are kept from one weighting to the next
 
 
 @dataclass(frozen=True)
@@ -55,43 +54,27 @@ def cross_validate(
         planned = planned_lambdas(problem, weights)
         n_planned = len(planned)
         lambdas = np.append(planned, planned[-1] * _STEP ** np.arange(1, 2 * N_LAMBDAS))
-    if problem.design.n_cached > _MAX_CACHED:
-        problem.design.clear_cache()
+    fold = np.unique(folds, return_inverse=True)[1]
+    models: list[Solution] = []
+    held_out, errors, objective = [], [], []
 
-    tolerance = _LARGE_FOLDS if problem.large else _SMALL_FOLDS
-    trains = [None, *(folds != fold for fold in np.unique(folds))]
-    fits = [problem.start(weights, tolerance, train) for train in trains]
-    held_out = np.empty((len(lambdas), len(folds)))
-    objective = np.full((len(fits), len(lambdas)), np.nan)
-    models: list[tuple[Ints, Floats]] = []
-    errors: list[Floats] = []
-
-    def record(i: int, step: int) -> bool:
-        fit = fits[i]
-        objective[i, step] = fit.objective
-        if i:
-            held_out[step, ~fit.loss.train] = fit.link[~fit.loss.train]
-        else:
-            models.append((fit.features[fit.coef != 0], fit.coef[fit.coef != 0]))
-        if np.isnan(objective[:, step]).any():
-            return False
+    def record(step: int, solutions: Sequence[Solution]) -> bool:
+        models.append(solutions[0])
+        held_out.append(np.array([s.link for s in solutions[1:]])[fold, np.arange(len(fold))])
         errors.append(problem.loss.error(problem.y, held_out[step]))
-        return n_planned is not None and _far_enough(errors, n_planned, len(models[step][0]))
+        objective.append([solution.objective for solution in solutions])
+        return n_planned is not None and _far_enough(errors, n_planned, len(models[step].coef))
 
-    with thread_map(problem.threads) as parallel:
-        follow(fits, lambdas, record, parallel)
-
-    table, tried = np.array(errors), slice(len(errors))
+    problem.trace(weights, lambdas, record, folds, _LARGE_FOLDS if problem.large else _SMALL_FOLDS)
+    table = np.array(errors)
     best = int(np.argmin(table.mean(axis=1)))
-    coef = np.zeros(len(weights))
-    coef[models[best][0]] = models[best][1]
     return CrossValidation(
-        lambdas[tried],
+        lambdas[: len(table)],
         table.mean(axis=1),
         table.std(axis=1) / np.sqrt(len(folds) - 1),
-        problem.solve(weights, lambdas[best], coef),
+        problem.solve(weights, lambdas[best], models[best].dense(len(weights))),
         held_out[best],
-        objective[:, tried],
+        np.transpose(objective),
     )
 
 

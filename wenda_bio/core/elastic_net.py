@@ -1,17 +1,17 @@
 """The weighted elastic net along a path of lambdas, with glmnet's conventions."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_X_y
 
-from wenda_bio.core.arrays import FLOAT_TYPES, Bools, Floats, Standardised, column_scaling
-from wenda_bio.core.solver.design import Design
-from wenda_bio.core.solver.fit import Fit, Tolerance
+from wenda_bio.core.arrays import FLOAT_TYPES, Bools, Floats, Ints, Standardised, column_scaling
+from wenda_bio.core.pool import Pool, Record, Solution, Task
+from wenda_bio.core.runner import running
+from wenda_bio.core.solver.fit import Tolerance
 from wenda_bio.core.solver.losses import LOSSES
-from wenda_bio.core.solver.path import follow
-from wenda_bio.core.threads import serial_map, thread_map
 
 N_LAMBDAS = 100
 MIN_RATIO = 1e-4
@@ -20,6 +20,7 @@ _LARGE_CELLS = 2**20  # a larger matrix is solved in single precision
 _EXACT = Tolerance(1e-12, 1e-16)
 _SMALL_PATH = Tolerance(1e-9, 1e-14)
 _LARGE_PATH = Tolerance(1e-6, 1e-11)
+_BARRED = 1e30  # the weight of a feature that a screen keeps out
 
 
 @dataclass(frozen=True)
@@ -76,16 +77,17 @@ def elastic_net_path(
     The path. If the solver stops short of its tolerance, it warns and ``converged`` is false.
     """
     data, response = check_X_y(X, y, dtype=FLOAT_TYPES, y_numeric=True, ensure_min_samples=2)
-    mean, sd = column_scaling(data)
-    centred = Standardised(data, (mean, (sd > 0).astype(float)))
-    problem = Problem(centred, response, family=family, l1_ratio=l1_ratio, threads=threads)
     weights = normalise_weights(weights, data.shape[1])
-    if lambdas is None:
-        lambdas = problem.lambda_max(weights) * np.geomspace(1, MIN_RATIO, N_LAMBDAS)
-    lambdas = np.array(lambdas, dtype=float, ndmin=1)
-    if lambdas.ndim != 1 or not (lambdas.size and np.all((lambdas > 0) & (lambdas < np.inf))):
-        raise ValueError("lambdas must be a list of positive numbers")
-    path = problem.path(weights, lambdas)
+    with running(threads):
+        mean, sd = column_scaling(data)
+        centred = Standardised(data, (mean, (sd > 0).astype(float)))
+        problem = Problem(centred, response, family=family, l1_ratio=l1_ratio, threads=threads)
+        if lambdas is None:
+            lambdas = problem.lambda_max(weights) * np.geomspace(1, MIN_RATIO, N_LAMBDAS)
+        lambdas = np.array(lambdas, dtype=float, ndmin=1)
+        if lambdas.ndim != 1 or not (lambdas.size and np.all((lambdas > 0) & (lambdas < np.inf))):
+            raise ValueError("lambdas must be a list of positive numbers")
+        path = problem.path(weights, lambdas)
     intercept = path.intercept - mean @ path.coef
     return ElasticNetPath(path.lambdas, path.coef, intercept, path.converged)
 
@@ -101,10 +103,20 @@ def normalise_weights(weights: ArrayLike | None, n_features: int) -> Floats:
 
 
 class Problem:
-    """Features and a response, prepared once for any number of weightings (each of mean 1)."""
+    """Features and a response, prepared once for any number of weightings (each of mean 1).
+
+    ``screens`` marks the features that a fit may use: a row for all samples, then one per fold.
+    """
 
     def __init__(
-        self, X: Standardised, y: Floats, *, family: str, l1_ratio: float, threads: int | None
+        self,
+        X: Standardised,
+        y: Floats,
+        *,
+        family: str,
+        l1_ratio: float,
+        threads: int | None,
+        screens: Bools | None = None,
     ) -> None:
         if family not in LOSSES:
             raise ValueError(f"family must be one of {', '.join(LOSSES)}, not {family!r}")
@@ -113,49 +125,55 @@ class Problem:
         if family == "binomial" and set(np.unique(y)) != {0, 1}:
             raise ValueError("a binomial response must hold 0 and 1, and nothing else")
         self.X, self.y, self.l1_ratio = X, np.asarray(y, dtype=float), l1_ratio
-        self.loss = LOSSES[family]
+        self.loss, self.screens = LOSSES[family], screens
         self.large = X.shape[0] * X.shape[1] > _LARGE_CELLS
-        self.threads = threads if self.large else 1  # small tasks would only wait on the GIL
-        self.design = Design(X, np.float32 if self.large else np.float64)
+        self._pool = self._pool_of(X, np.float32 if self.large else np.float64, threads)
+        self._tolerance = _LARGE_PATH if self.large else _SMALL_PATH
 
-    def start(
+    def release(self) -> None:
+        """Free the memory that can be built again."""
+        self._pool.release()
+
+    def trace(
         self,
         weights: Floats,
+        lambdas: Floats,
+        record: Record,
+        folds: Ints | None = None,
         tolerance: Tolerance | None = None,
-        train: Bools | None = None,
-        noise: Floats | None = None,
-    ) -> Fit:
-        """Set up a fit, by default on all samples."""
-        loss = self.loss(
-            self.design, self.y, np.ones(len(self.y), bool) if train is None else train
-        )
-        tolerance = tolerance or (_LARGE_PATH if self.large else _SMALL_PATH)
-        return Fit(loss, weights, self.l1_ratio, tolerance, noise)
+    ) -> None:
+        """Follow a descending path: on all samples, and beside that without each of ``folds``."""
+        trains = [] if folds is None else [folds != fold for fold in np.unique(folds)]
+        tasks = [self._task(weights, i, train) for i, train in enumerate([None, *trains])]
+        self._pool.follow(tasks, lambdas, record, tolerance or self._tolerance)
 
     def lambda_max(self, weights: Floats) -> float:
         """The smallest lambda at which only unpenalised features are in the model."""
-        fit = self.start(weights)
-        follow([fit], np.array([np.inf]), lambda *_: None, serial_map)
-        penalised = weights > 0
-        steepest = float(np.max(np.abs(fit.gradient[penalised]) / weights[penalised]))
+        task, gradient = self._task(weights), self._pool.null_gradient
+        if not (penalised := weights > 0).all():
+            gradient = self._pool.solve(task, np.inf, self._tolerance)[1]
+        steepest = float(np.max(gradient[penalised] / task.weights[penalised]))
         return (steepest or 1.0) / max(self.l1_ratio, 1e-3)
 
-    def path(self, weights: Floats, lambdas: Floats) -> ElasticNetPath:
-        """Solve at ``lambdas``, with stepping stones across wide gaps for good warm starts."""
+    def route(self, weights: Floats, lambdas: Floats) -> Floats:
+        """Sort ``lambdas``, and add stepping stones across wide gaps for good warm starts."""
         top = max(self.lambda_max(weights), lambdas.max())
         stones = top * 0.7 ** np.arange(np.log(lambdas.min() / top) / np.log(0.7))
         apart = np.abs(np.log(stones[:, None] / lambdas)).min(axis=1) > 0.2
-        route = np.unique(np.concatenate([lambdas, stones[apart]]))[::-1]
-        fit = self.start(weights)
+        return np.unique(np.concatenate([lambdas, stones[apart]]))[::-1]
+
+    def path(self, weights: Floats, lambdas: Floats) -> ElasticNetPath:
+        route, converged = self.route(weights, lambdas), []
         coef, intercept = np.zeros((len(weights), len(lambdas))), np.zeros(len(lambdas))
 
-        def record(_: int, step: int) -> None:
+        def record(step: int, solutions: Sequence[Solution]) -> None:
+            [found] = solutions
+            converged.append(found.converged)
             for column in np.flatnonzero(lambdas == route[step]):
-                coef[fit.features, column], intercept[column] = fit.coef, fit.loss.intercept
+                coef[found.features, column], intercept[column] = found.coef, found.intercept
 
-        with thread_map(self.threads) as parallel:
-            follow([fit], route, record, parallel)
-        return ElasticNetPath(lambdas, coef, intercept, fit.converged)
+        self.trace(weights, route, record)
+        return ElasticNetPath(lambdas, coef, intercept, all(converged))
 
     def solve(
         self, weights: Floats, lam: float, start: Floats, noise: Floats | None = None
@@ -164,18 +182,21 @@ class Problem:
 
         The last digits come from a second solve, on the features in or near the model alone.
         """
-        whole = self.start(weights, noise=noise)
-        whole.warm_start(start)
-        with thread_map(self.threads) as parallel:
-            follow([whole], np.array([lam]), lambda *_: None, parallel)
-        coef, gradient = whole.dense_coef(), whole.gradient
-        closeness = np.abs(gradient) - 0.7 * lam * self.l1_ratio * weights
-        near = np.flatnonzero((coef != 0) | (closeness >= min(closeness.max(), 0)))
-        loss = self.loss(Design(self.X.select(near)), self.y, np.ones(len(self.y), bool))
-        fit = Fit(loss, weights[near], self.l1_ratio, _EXACT, whole.noise[near])
-        fit.warm_start(coef[near])
-        with thread_map(self.threads) as parallel:
-            follow([fit], np.array([lam]), lambda *_: None, parallel)
-        refined = np.zeros((len(coef), 1))
-        refined[near, 0] = fit.dense_coef()
-        return ElasticNetPath(np.array([lam]), refined, np.array([loss.intercept]), fit.converged)
+        task = self._task(weights)._replace(start=start, noise=noise)
+        rough, gradient = self._pool.solve(task, lam, self._tolerance)
+        closeness = gradient - 0.7 * lam * self.l1_ratio * task.weights
+        near = np.union1d(rough.features, np.flatnonzero(closeness >= min(closeness.max(), 0)))
+        task = task._replace(start=rough.dense(len(weights))).on(near)
+        pool = self._pool_of(self.X.select(near), np.float64, self._pool.threads)
+        found, coef = pool.solve(task, lam, _EXACT)[0], np.zeros((len(weights), 1))
+        coef[near[found.features], 0] = found.coef
+        return ElasticNetPath(np.array([lam]), coef, np.array([found.intercept]), found.converged)
+
+    def _pool_of(self, X: Standardised, dtype: type, threads: int | None) -> Pool:
+        threads = threads if self.large else 1  # small tasks would only wait on the GIL
+        return Pool(X, self.y, self.loss, self.l1_ratio, dtype, threads)
+
+    def _task(self, weights: Floats, row: int = 0, train: Bools | None = None) -> Task:
+        if self.screens is not None:
+            weights = np.where(self.screens[row], weights, _BARRED)
+        return Task(weights, np.ones(len(self.y), bool) if train is None else train)

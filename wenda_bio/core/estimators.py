@@ -14,6 +14,7 @@ from wenda_bio.core.arrays import FLOAT_TYPES, Floats, Standardised
 from wenda_bio.core.engine import Engine
 from wenda_bio.core.folds import Neighbours, assign_folds
 from wenda_bio.core.methods import Adapter
+from wenda_bio.core.runner import running
 from wenda_bio.core.shift import Target
 
 
@@ -60,15 +61,14 @@ class _Wenda(BaseEstimator):
         if not isinstance(seed, int):
             seed = check_random_state(seed).randint(2**31)
         folds = assign_folds(source, y, related, self.n_folds, seed)
-        engine = Engine(
-            X, y, folds, family=self._family, l1_ratio=self.l1_ratio, threads=self.threads
-        )
+        engine = Engine(source, y, folds, family=self._family, l1_ratio=self.l1_ratio)
 
         T = X if X_target is None else validate_data(self, X_target, dtype=FLOAT_TYPES, reset=False)
         observed = np.broadcast_to(~neighbours.contains(T)[:, None], T.shape)
         target = Target(T, observed, {"target": np.arange(len(T))})
         method = "en" if X_target is None and method != "en-ls" else method
-        fit = Adapter(engine, target).fit(method, self.k, self.marginal)["target"]
+        with running(self.threads):
+            fit = Adapter(engine, target).fit(method, self.k, self.marginal)["target"]
         self.coef_ = fit.coef * source.inverse_sd
         self.intercept_ = fit.intercept - float(source.mean @ self.coef_)
         self.lambda_, self.confidence_, self.weights_ = fit.lam, fit.confidence, fit.weights

@@ -3,7 +3,7 @@
 The symbols (d, delta, q, h, nu) are those of ``docs/method.md``.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Self
 
 import numpy as np
@@ -11,11 +11,18 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from wenda_bio.core.arrays import FLOAT_TYPES, Floats, Standardised
+from wenda_bio.core.arrays import (
+    FLOAT_TYPES,
+    Floats,
+    Matrix,
+    Standardised,
+    feature_blocks,
+    per_feature,
+)
 from wenda_bio.core.confidence import Residuals, tail_probability
+from wenda_bio.core.runner import running
 from wenda_bio.core.solver.kernels import kernel
 from wenda_bio.core.spectrum import Spectrum
-from wenda_bio.core.threads import thread_limit, thread_map
 
 _GRID_STEP = 0.35  # in log(delta)
 
@@ -46,13 +53,17 @@ class FeatureModels(BaseEstimator):
     def fit(self, X: ArrayLike, y: None = None) -> Self:
         """Fit all models to the source, a samples x features matrix."""
         source = Standardised(validate_data(self, X, dtype=FLOAT_TYPES, ensure_min_samples=3))
+        with running(self.threads):
+            return self.fit_standardised(source)
+
+    def fit_standardised(self, source: Standardised) -> Self:
+        """Fit to a source that is checked already and may be on disk, with the current runner."""
         if not source.sd.any():
             raise ValueError("every feature is constant")
-        with thread_limit(self.threads):
-            spectrum = Spectrum.of(source)
-        with thread_map(self.threads) as parallel:
-            parts = parallel(lambda block: _fit_block(source, spectrum, block), source.blocks())
-        signal, noise, self.log_likelihood_ = np.concatenate(parts, axis=1)
+        spectrum = Spectrum.of(source)
+        signal, noise, self.log_likelihood_ = per_feature(
+            lambda block: _fit_block(source, spectrum, block), source, name="Feature models"
+        )
         return self.restore(source, spectrum, signal, noise)
 
     def restore(
@@ -67,28 +78,38 @@ class FeatureModels(BaseEstimator):
     def residuals(self, X: ArrayLike) -> Iterator[Residuals]:
         """Yield each block of features with its standardised residuals and their variances."""
         check_is_fitted(self)
+        target = validate_data(self, X, dtype=FLOAT_TYPES, reset=False)
+        with running(self.threads):
+            score = self.scorer(target, "Projection")
+        for block in feature_blocks(target.shape[1], max(len(target), self.source_.shape[0])):
+            with running(self.threads):
+                part = score(block)
+            yield part
+
+    def scorer(self, X: Matrix, name: str) -> Callable[[slice], Residuals]:
+        """Project other samples, in a step of that ``name``, so that any block can be scored."""
         source, spectrum = self.source_, self.spectrum_
-        target = source.like(validate_data(self, X, dtype=FLOAT_TYPES, reset=False))
-        d = spectrum.eigenvalues
-        with thread_limit(self.threads):
-            scores = spectrum.scores(source, target)
-            squares = scores**2
-            outside = _outside(source, spectrum, target.squared_lengths() - squares.sum(axis=1))
-            for block in source.blocks():
-                signal = self.signal_variance_[block]
-                delta = np.ones_like(signal)
-                np.divide(self.noise_variance_[block], signal, out=delta, where=signal > 0)
-                V = spectrum.loadings(source, block)
-                rest = delta[:, None] / (d + delta[:, None])
-                h = np.einsum("fj,fj,fj->f", V, V, rest)
-                h += _outside(source, spectrum, 1 - np.einsum("fj,fj->f", V, V))
-                h[signal == 0] = 1
-                if _is_full_rank(source, spectrum):  # then t = V'a, and nothing need cancel
-                    e = scores @ (V * rest).T
-                else:
-                    e = target[block] - scores @ (V * (1 - rest)).T
-                spread = outside[:, None] + squares @ rest.T - e**2 / h
-                yield Residuals(block, e / h, signal * (spread.clip(0) + delta))
+        target, d = source.like(X), spectrum.eigenvalues
+        scores = spectrum.scores(source, target, name)
+        squares, full_rank = scores**2, _is_full_rank(source, spectrum)
+        outside = _outside(source, spectrum, target.squared_lengths() - squares.sum(axis=1))
+
+        def score(block: slice) -> Residuals:
+            signal = self.signal_variance_[block]
+            delta = np.ones_like(signal)
+            np.divide(self.noise_variance_[block], signal, out=delta, where=signal > 0)
+            V = spectrum.loadings(source, block)
+            rest = delta[:, None] / (d + delta[:, None])
+            damped = V * rest
+            h = np.einsum("fj,fj->f", V, damped)
+            h += _outside(source, spectrum, 1 - np.einsum("fj,fj->f", V, V))
+            h[signal == 0] = 1
+            # At full rank t = V'a, and nothing need cancel.
+            e = scores @ damped.T if full_rank else target[block] - scores @ (V - damped).T
+            spread = outside[:, None] + squares @ rest.T - e**2 / h
+            return Residuals(block, e / h, signal * (spread.clip(0) + delta))
+
+        return score
 
     def predict(self, X: ArrayLike) -> tuple[Floats, Floats]:
         """Return each cell's predictive mean and variance (noise included), in the units of X."""

@@ -6,7 +6,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from sklearn.neighbors import NearestNeighbors
 
-from wenda_bio.core.arrays import Bools, Floats, Ints, Standardised
+from wenda_bio.core.arrays import Bools, Floats, Ints, Matrix, Standardised
 
 _MOST_FEATURES = 2000
 _FEWEST_FEATURES = 50  # with fewer, unrelated samples are often close by chance
@@ -40,7 +40,7 @@ class Neighbours:
         links = coo_array((np.ones(len(rows)), (rows, partners)), shape=(n, n))
         return connected_components(links, directed=False)[1]
 
-    def contains(self, X: Floats) -> Bools:
+    def contains(self, X: Matrix) -> Bools:
         """Say which of other samples have a near-identical twin here."""
         distance, nearest = self._index.kneighbors(self._X.like(X)[self._features], 1)
         return distance[:, 0] ** 2 <= _SAME_SAMPLE * self._scale[nearest[:, 0]] + 1e-9

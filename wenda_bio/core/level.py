@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
-from wenda_bio.core.arrays import Bools, Floats, Standardised
+from wenda_bio.core.arrays import Bools, Floats, Standardised, per_feature
 
 _FACTORS = 10
 _FACTOR_FEATURES = 2000
@@ -50,7 +50,7 @@ class LevelModel:
         n_factors = max(min(_FACTORS, n // 5, X.shape[1] // 5), 1)
         factors = randomized_svd(variable, n_factors, n_iter=10, random_state=0)[0] * np.sqrt(n)
         scores = np.column_stack([label, factors])
-        loadings = np.concatenate([X[block].T @ scores / n for block in X.blocks()])
+        loadings = per_feature(lambda block: scores.T @ X[block] / n, X).T
 
         spread = np.sqrt(np.mean(X.sd**2) + X.mean.var()) or 1.0
         height = (X.mean - X.mean.mean()) / (1.5 * spread)

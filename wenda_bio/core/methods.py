@@ -1,6 +1,5 @@
 """The methods: each turns a source and some target domains into one linear model per domain."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,19 +7,15 @@ import numpy as np
 from scipy.linalg import lstsq
 
 from wenda_bio.core import confidence as scores
-from wenda_bio.core.arrays import Floats
+from wenda_bio.core.arrays import Floats, per_feature
 from wenda_bio.core.cross_validation import CrossValidation
 from wenda_bio.core.elastic_net import ElasticNetPath, normalise_weights
 from wenda_bio.core.engine import Engine
 from wenda_bio.core.level import corrected_level
+from wenda_bio.core.runner import gather, once
 from wenda_bio.core.shift import Shifts, Target, measure_shifts
 
-Progress = Callable[[str, int, int], None]
-"""Hears the name of a stage, the steps done and the steps in all."""
-
-
-def no_progress(stage: str, done: int, total: int) -> None:
-    """Ignore progress."""
+DOMAINS = "Domains' elastic nets"
 
 
 @dataclass(frozen=True)
@@ -50,76 +45,93 @@ class DomainFit:
 class Adapter:
     """Fits the methods for one source and one target, sharing whatever the domains can."""
 
-    def __init__(self, engine: Engine, target: Target, progress: Progress = no_progress) -> None:
-        self.engine, self.target, self.progress = engine, target, progress
+    def __init__(self, engine: Engine, target: Target) -> None:
+        self.engine, self.target = engine, target
 
     def fit(self, method: str, k: float, marginal: str = "ecdf") -> dict[str, DomainFit]:
         """Fit ``auto``, ``en``, ``en-ls``, ``wenda-cv`` or ``wenda-mar``."""
         if method in ("en", "en-ls"):
-            self.progress("Elastic nets", 0, 1)
             fit = self.plain if method == "en" else self._least_squares(self.plain)
-            self.progress("Elastic nets", 1, 1)
             return dict.fromkeys(self.target.domains, fit)
         weighted = self.weights(k, marginal if method == "wenda-mar" else None)
-        fits: dict[str, DomainFit] = {}
-        for name, (confidence, weights) in weighted.items():
-            self.progress("Elastic nets", len(fits), len(weighted))
-            if method == "auto":
-                fits[name] = replace(self._auto(name), confidence=confidence)
-            elif np.ptp(weights) == 0:
-                fits[name] = replace(self.plain, confidence=confidence, weights=weights)
-            else:
-                cv = self.engine.cross_validate(normalise_weights(weights, len(weights)))
-                fits[name] = DomainFit.of(cv.best, confidence, weights, cv)
-        self.progress("Elastic nets", len(fits), len(weighted))
-        return fits
+        if method == "auto":
+            fits = self._auto()
+            return {
+                name: replace(fits.get(name, self.plain), confidence=confidence)
+                for name, (confidence, _) in weighted.items()
+            }
+        uneven = {
+            name: normalise_weights(w, len(w)) for name, (_, w) in weighted.items() if np.ptp(w)
+        }
+        found = gather(
+            self.engine.cross_validate, uneven.values(), DOMAINS, kind=CrossValidation, alone=True
+        )
+        curves = dict(zip(uneven, found, strict=True))
+        return {
+            name: DomainFit.of((cv := curves.get(name) or self.plain_cv).best, *scored, cv)
+            for name, scored in weighted.items()
+        }
 
     @cached_property
     def plain_cv(self) -> CrossValidation:
-        return self.engine.cross_validate(np.ones(self.engine.X.shape[1]))
+        ones = np.ones(self.engine.source.shape[1])
+        return once(lambda: self.engine.cross_validate(ones), "Plain elastic net", CrossValidation)
 
     @cached_property
     def plain(self) -> DomainFit:
         """The unweighted elastic net."""
-        ones = np.ones(self.engine.X.shape[1])
+        ones = np.ones(self.engine.source.shape[1])
         return DomainFit.of(self.plain_cv.best, ones * np.nan, ones, self.plain_cv)
 
     @cached_property
     def shifts(self) -> Shifts:
-        self.progress("Shifts", 0, 1)
-        shifts = measure_shifts(self.engine, self.target, self.plain.coef)
-        self.progress("Shifts", 1, 1)
-        return shifts
+        return measure_shifts(self.engine, self.target, self.plain.coef)
 
     def weights(self, k: float, marginal: str | None = None) -> dict[str, tuple[Floats, Floats]]:
         """Each domain's confidences and weights, from the feature models or a marginal score."""
-        source, target = self.engine.X, self.target
-        rows = list(target.domains.values())
-        self.progress("Confidences", 0, 1)
-        if marginal == "kl":
-            table = scores.kl_confidence(source, target.X, rows, target.observed)
-        elif marginal == "ecdf":
-            blocks = scores.ecdf_confidence(source, target.X)
-            table = scores.domain_means(blocks, rows, target.observed)
+        source, T, observed = self.engine.source.X, self.target.X, self.target.observed
+        domains = list(self.target.domains.values())
+
+        def by_models(part: scores.Residuals) -> Floats:
+            cells = scores.tail_probability(part)
+            return scores.domain_means(cells, domains, observed[:, part.block])
+
+        def by_margins(block: slice) -> Floats:
+            ours, theirs, seen = source[:, block], T[:, block], observed[:, block]
+            if marginal == "kl":
+                return scores.kl_confidence(ours, theirs, domains, seen)
+            return scores.domain_means(scores.ecdf_confidence(ours, theirs), domains, seen)
+
+        def count(block: slice) -> Floats:
+            seen = observed[:, block]
+            return np.array([seen[rows].sum(axis=0) for rows in domains])
+
+        if marginal:
+            table = per_feature(by_margins, source, T, name="Confidences")
         else:
-            parts = self.engine.residuals(target.X)
-            blocks = ((part.block, scores.tail_probability(part)) for part in parts)
-            table = scores.domain_means(blocks, rows, target.observed)
-        self.progress("Confidences", 1, 1)
+            table = self.engine.summarise_residuals(T, by_models, "Confidences")
+        counts = per_feature(count, observed)
         return {
-            name: (values, scores.penalty_weights(values, target.observed[r].sum(axis=0), k))
-            for name, r, values in zip(target.domains, rows, table, strict=True)
+            name: (values, scores.penalty_weights(values, number, k))
+            for name, values, number in zip(self.target.domains, table, counts, strict=True)
         }
 
-    def _auto(self, name: str) -> DomainFit:
-        """Refit for the features' noise in the domain, then set the level of its predictions."""
-        plain, shift = self.plain, self.shifts.domains.get(name)
-        if shift is None:
-            return plain
-        model = self.engine.solve(plain.weights, plain.lam, plain.coef, shift.noise_for(plain.coef))
-        fit = DomainFit.of(model, plain.confidence, plain.weights)
-        level = corrected_level(float(plain.intercept + shift.mean @ plain.coef), shift.level)
-        return replace(fit, intercept=level - float(shift.mean @ fit.coef))
+    def _auto(self) -> dict[str, DomainFit]:
+        """Refit for the features' noise in each shifted domain, then set its predictions' level."""
+        engine, plain, shifts = self.engine, self.plain, self.shifts.domains
+        models = gather(
+            lambda noise: engine.solve(plain.weights, plain.lam, plain.coef, noise),
+            [shift.noise_for(plain.coef) for shift in shifts.values()],
+            DOMAINS,
+            kind=ElasticNetPath,
+            alone=True,
+        )
+        fits = {}
+        for (name, shift), model in zip(shifts.items(), models, strict=True):
+            fit = DomainFit.of(model, plain.confidence, plain.weights)
+            level = corrected_level(float(plain.intercept + shift.mean @ plain.coef), shift.level)
+            fits[name] = replace(fit, intercept=level - float(shift.mean @ fit.coef))
+        return fits
 
     def _least_squares(self, fit: DomainFit) -> DomainFit:
         selected, y = np.flatnonzero(fit.coef), self.engine.y

@@ -5,7 +5,7 @@ from scipy.linalg import solve
 from scipy.stats import mannwhitneyu
 from sklearn.covariance import ledoit_wolf_shrinkage
 
-from wenda_bio.core.arrays import Bools, Floats, Ints, Standardised
+from wenda_bio.core.arrays import Bools, Floats, Ints, Standardised, per_feature
 
 _FEATURES = 1000
 _PARTS = 5
@@ -27,7 +27,7 @@ class Novelty:
     """
 
     def __init__(self, X: Standardised, y: Floats, folds: Ints) -> None:
-        relevance = np.concatenate([np.abs((y - y.mean()) @ X[block]) for block in X.blocks()])
+        relevance = per_feature(lambda block: np.abs((y - y.mean()) @ X[block]), X)
         leaders = [
             np.argsort(-score, kind="stable")[: _FEATURES // 2] for score in (relevance, X.sd)
         ]

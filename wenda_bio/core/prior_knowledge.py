@@ -1,14 +1,17 @@
 """wenda-pn: learn from labelled domains how the best lambda varies with similarity."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
-from wenda_bio.core.arrays import Floats, Ints
-from wenda_bio.core.elastic_net import normalise_weights
-from wenda_bio.core.methods import Adapter, DomainFit
+from wenda_bio.core.arrays import Floats, Ints, Matrix
+from wenda_bio.core.elastic_net import ElasticNetPath, normalise_weights
+from wenda_bio.core.engine import Engine
+from wenda_bio.core.methods import DOMAINS, Adapter, DomainFit
+from wenda_bio.core.runner import gather
 
 MIN_DOMAINS = 2
 MIN_LABELS = 5
@@ -47,17 +50,26 @@ class PriorKnowledge:
         }
         self._lambdas = {name: self.engine.lambdas(w) for name, w in self._weights.items()}
         self._along_path: dict[str, Floats] = {}
+        self._predict = partial(_predictions, self.engine, self.target.X, to_label)
 
     def fit(self, anchors: Floats) -> dict[str, DomainFit]:
         """Solve every domain at the lambda that the line gives for its similarity."""
         best = self.best_lambdas(anchors, MIN_LABELS)
-        fits: dict[str, DomainFit] = {}
-        for name, weights in self._weights.items():
-            self.adapter.progress("Elastic nets", len(fits), len(self._weights))
-            model = self.engine.solve(weights, self._predict_lambda(best, list(best), name))
-            fits[name] = DomainFit.of(model, *self._scores[name])
-        self.adapter.progress("Elastic nets", len(fits), len(fits))
-        return fits
+        engine = self.engine
+        models = gather(
+            lambda task: engine.solve(*task),
+            [
+                (w, self._predict_lambda(best, list(best), name))
+                for name, w in self._weights.items()
+            ],
+            DOMAINS,
+            kind=ElasticNetPath,
+            alone=True,
+        )
+        return {
+            name: DomainFit.of(model, *self._scores[name])
+            for name, model in zip(self._weights, models, strict=True)
+        }
 
     def evaluate(self, labels: Floats) -> list[Trial]:
         """Score each labelled domain under every choice of three others as the anchors."""
@@ -71,16 +83,18 @@ class PriorKnowledge:
             ]
             if choices:
                 lambdas = np.array([self._predict_lambda(best, choice, name) for choice in choices])
-                errors = self._mae(name, self._predictions(name, lambdas), labels)
+                errors = self._mae(name, self._predict(self._task(name, lambdas)), labels)
                 trials += map(Trial, choices, [name] * len(choices), lambdas, errors)
         return trials
 
     def best_lambdas(self, labels: Floats, min_labels: int) -> dict[str, float]:
         """The lambda of least mean absolute error, in each domain with enough labels."""
-        best = {}
-        for name in labelled_domains(self.target.domains, labels, min_labels):
-            if name not in self._along_path:
-                self._along_path[name] = self._predictions(name, self._lambdas[name])
+        names, best = labelled_domains(self.target.domains, labels, min_labels), {}
+        if new := [name for name in names if name not in self._along_path]:
+            tasks = [self._task(name, self._lambdas[name]) for name in new]
+            found = gather(self._predict, tasks, f"Paths of {', '.join(new)}", alone=True)
+            self._along_path |= zip(new, found, strict=True)
+        for name in names:
             errors = self._mae(name, self._along_path[name], labels)
             best[name] = float(self._lambdas[name][np.argmin(errors)])
         return best
@@ -95,14 +109,24 @@ class PriorKnowledge:
         limits = np.log([self._lambdas[name][-1] / 100, self._lambdas[name][0] * 100])
         return float(np.exp(np.clip(np.polyval(line, self.similarity[name]), *limits)))
 
-    def _predictions(self, name: str, lambdas: Floats) -> Floats:
-        path = self.engine.path(self._weights[name], lambdas)
-        used = np.flatnonzero(path.coef.any(axis=1))
-        samples = self.engine.labelled.like(self.target.X[self.target.domains[name]])
-        return self.to_label(samples[used] @ path.coef[used] + path.intercept)
+    def _task(self, name: str, lambdas: Floats) -> tuple[Floats, Floats, Ints]:
+        return self._weights[name], lambdas, self.target.domains[name]
 
     def _mae(self, name: str, predictions: Floats, labels: Floats) -> Floats:
         return np.nanmean(np.abs(predictions - labels[self.target.domains[name], None]), axis=0)
+
+
+def _predictions(
+    engine: Engine,
+    target: Matrix,
+    to_label: Callable[[Floats], Floats],
+    task: tuple[Floats, Floats, Ints],
+) -> Floats:
+    """Predict some rows of the target at each lambda of one weighting."""
+    weights, lambdas, rows = task
+    path = engine.path(weights, lambdas)
+    used = np.flatnonzero(path.coef.any(axis=1))
+    return to_label(engine.labelled.like(target)[used][rows] @ path.coef[used] + path.intercept)
 
 
 def labelled_domains(domains: Mapping[str, Ints], labels: Floats, min_labels: int) -> list[str]:

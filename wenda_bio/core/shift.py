@@ -5,8 +5,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from wenda_bio.core.arrays import Bools, Floats, Ints
-from wenda_bio.core.confidence import domain_means
+from wenda_bio.core.arrays import (
+    Bools,
+    Features,
+    Floats,
+    Ints,
+    Matrix,
+    View,
+    per_feature,
+    per_sample,
+)
+from wenda_bio.core.confidence import Residuals, domain_means
 from wenda_bio.core.engine import Engine
 from wenda_bio.core.level import Level, LevelModel
 from wenda_bio.core.novelty import Novelty
@@ -23,8 +32,8 @@ class Target:
     seen them, and would give them confidences near 1.
     """
 
-    X: Floats
-    observed: Bools
+    X: Matrix
+    observed: Matrix
     domains: Mapping[str, Ints]
 
 
@@ -84,8 +93,10 @@ def measure_shifts(engine: Engine, target: Target, coef: Floats) -> Shifts:
     if not members:
         return Shifts(novelty, scores, outlier, {})
 
-    blocks = ((block, standardised[block]) for block in source.blocks())
-    means = domain_means(blocks, list(members.values()), target.observed)
+    groups = list(members.values())
+    means = per_feature(
+        lambda block: domain_means(standardised[block], groups, target.observed[:, block]), target.X
+    )
     with thread_limit(1):
         levels = LevelModel(source, engine.y)
     usable, means = ~np.isnan(means), np.nan_to_num(means)
@@ -108,13 +119,20 @@ def _unlike_any_sample(engine: Engine, target: Target) -> Bools:
     source = engine.labelled
     if source.shape[1] < 20 or source.mean.var() < 2 * np.mean(source.sd**2):
         return np.zeros(len(target.X), bool)
-    unlike = np.zeros(len(target.X), bool)
-    for i, (values, seen) in enumerate(zip(target.X, target.observed, strict=True)):
-        if seen.sum() >= 10:
-            unlike[i] = (
-                not np.ptp(values[seen]) or np.corrcoef(values[seen], source.mean[seen])[0, 1] < 0.4
-            )
-    return unlike
+    centre = source.mean.mean()
+
+    def sums(block: slice) -> Floats:
+        seen, levels = target.observed[:, block], source.mean[block] - centre
+        values = (target.X[:, block] - centre) * seen
+        powers = np.vander(levels, 3, increasing=True)
+        squares = np.einsum("ij,ij->i", values, values)
+        return np.column_stack([seen.astype(float) @ powers, values @ powers[:, :2], squares]).T
+
+    number, *found = per_sample(sums, target.X)
+    a, aa, b, ab, bb = found / np.maximum(number, 1)
+    covariance, spread = ab - a * b, bb - b**2
+    flat = spread <= 1e-12 * bb
+    return (number >= 10) & (flat | (covariance < 0.4 * np.sqrt(np.abs(spread * (aa - a**2)))))
 
 
 def _residual_summary(
@@ -127,25 +145,33 @@ def _residual_summary(
     """
     source, groups = engine.labelled, list(target.domains.values())
     rows = np.concatenate(groups)
-    centred, seen = target.X[rows], target.observed[rows]
     parts = np.split(np.arange(len(rows)), np.cumsum([len(group) for group in groups])[:-1])
-    for part, mean in zip(parts, means, strict=True):
-        centred[part] = np.where(seen[part], centred[part] - mean * source.sd, source.mean)
+    domain = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
 
-    used = np.flatnonzero(coef)
+    def centre(features: Features) -> Floats:
+        offsets = (means[:, features] * source.sd[features])[domain]
+        seen = target.observed[:, features][rows]
+        return np.where(seen, target.X[:, features][rows] - offsets, source.mean[features])
+
+    centred, used = View(centre, (len(rows), source.shape[1]), float), np.flatnonzero(coef)
     predicted = source.like(centred)[used] @ coef[used]
     for part in parts:
         predicted[part] /= np.sqrt(np.mean(predicted[part] ** 2)) or 1.0
 
-    excess, slopes = np.zeros((2, *means.shape))
-    for block, residual, variance in engine.residuals(centred):
+    def summary(scored: Residuals) -> Floats:
+        block, residual, variance = scored
+        seen = target.observed[:, block][rows]
+        excess, slopes = out = np.zeros((2, len(parts), seen.shape[1]))
         for i, part in enumerate(parts):
-            cells = seen[part, block]
+            cells = seen[part]
             number = cells.sum(axis=0)
             freedom = np.maximum(number - 1, 1)
             found = (residual[part] ** 2 * cells).sum(axis=0) / freedom
             allowed = (variance[part] * cells).sum(axis=0) / np.maximum(number, 1)
-            excess[i, block] = np.maximum(found - allowed * (1 + 2 * np.sqrt(2 / freedom)), 0)
+            excess[i] = np.maximum(found - allowed * (1 + 2 * np.sqrt(2 / freedom)), 0)
             slope = predicted[part] @ (residual[part] * cells) / freedom
-            slopes[i, block] = slope * (np.abs(slope) > 2 * np.sqrt(found / freedom))
+            slopes[i] = slope * (np.abs(slope) > 2 * np.sqrt(found / freedom))
+        return out
+
+    excess, slopes = engine.summarise_residuals(centred, summary, "Shifts")
     return excess, slopes

@@ -76,7 +76,6 @@ def uncertainty(adapter: Adapter, name: str, fit: DomainFit, coverage: float) ->
 def _pull_to_the_mean(adapter: Adapter, name: str, fit: DomainFit, cv: CrossValidation) -> float:
     """A clock shrinks toward the source's mean, which offsets a cohort that is older or younger."""
     engine, rows, used = adapter.engine, adapter.target.domains[name], np.flatnonzero(fit.coef)
-    samples = engine.labelled.select(used).like(adapter.target.X[np.ix_(rows, used)])
-    mean = np.mean(samples[:] @ fit.coef[used])
+    mean = np.mean(engine.labelled.like(adapter.target.X)[used][rows] @ fit.coef[used])
     slope = np.clip(np.polyfit(engine.y, cv.held_out, 1)[0], 0.2, 1)
     return float(np.sqrt(max(mean**2 - 4 / len(rows), 0)) * (1 / slope - 1))

@@ -7,14 +7,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from wenda_bio.errors import InputError
-from wenda_bio.io.files import PathLike
+from wenda_bio.io.files import PathLike, is_zarr
 
 
 def check_writable(paths: Iterable[Path], *, force: bool, inputs: Iterable[PathLike] = ()) -> None:
     """Raise InputError unless each path may be written."""
     protected = [Path(path) for path in inputs if Path(path).exists()]
     for path in paths:
-        parent = _existing_parent(path)
+        parent = existing_parent(path)
         if not parent.is_dir():
             raise InputError(
                 f"{parent} is a file, so {path.name} cannot go in it. Choose a folder."
@@ -38,7 +38,7 @@ def staged(folder: PathLike, *, force: bool, inputs: Iterable[PathLike] = ()) ->
     """
     folder = Path(folder).expanduser().resolve()
     with tempfile.TemporaryDirectory(
-        prefix=".wenda-", dir=_existing_parent(folder / "_")
+        prefix=".wenda-", dir=existing_parent(folder / "_")
     ) as scratch:
         stage = Path(scratch, "new")
         stage.mkdir()
@@ -64,5 +64,22 @@ def staged_file(path: PathLike, *, force: bool, inputs: Iterable[PathLike] = ())
         yield stage / path.name
 
 
-def _existing_parent(path: Path) -> Path:
+@contextmanager
+def staged_zarr(path: PathLike, *, force: bool, inputs: Iterable[PathLike] = ()) -> Iterator[Path]:
+    """Yield a scratch path for a Zarr store, which then replaces ``path`` as a whole."""
+    path = Path(path).expanduser().resolve()
+    if any(Path(file).resolve().is_relative_to(path) for file in inputs):
+        raise InputError(f"{path} is an input, and is never overwritten. Write elsewhere.")
+    check_writable([path / "_" if is_zarr(path) else path], force=force)
+    if is_zarr(path) and not force:
+        raise InputError(f"{path} exists. Write elsewhere, or replace it with --force.")
+    with tempfile.TemporaryDirectory(prefix=".wenda-", dir=existing_parent(path)) as scratch:
+        yield Path(scratch, "new", path.name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.exists():
+            path.rename(Path(scratch, "old"))
+        Path(scratch, "new", path.name).rename(path)
+
+
+def existing_parent(path: Path) -> Path:
     return next(parent for parent in path.absolute().parents if parent.exists())

@@ -18,6 +18,9 @@ from wenda_bio.errors import InputError
 
 PathLike = str | os.PathLike[str]
 
+STORES = ("h5ad", "zarr")
+"""The formats in which AnnData is saved."""
+
 _SIGNATURES = {
     "h5ad": rb"\x89HDF",
     "parquet": rb"PAR1",
@@ -69,6 +72,8 @@ def detect_format(path: PathLike) -> str:
     """Name a file's format from its first bytes, after any decompression."""
     if Path(path).exists() and not (Path(path).is_file() or Path(path).is_dir()):
         raise ContentError("this is a pipe or a device. Save the data to a file first.")
+    if is_zarr(path):
+        return "zarr"
     with xopen(path, "rb", threads=0) as stream:
         start = stream.read(4096)
     if not start.strip():
@@ -79,6 +84,10 @@ def detect_format(path: PathLike) -> str:
             "this is a raw IDAT file. Make beta values from it first, with RnBeads or minfi."
         )
     return name
+
+
+def is_zarr(path: PathLike) -> bool:
+    return any(Path(path, name).is_file() for name in ("zarr.json", ".zgroup", ".zarray"))
 
 
 def open_text(path: PathLike) -> TextIO:
@@ -99,6 +108,12 @@ def open_text(path: PathLike) -> TextIO:
 
 
 def sha256(path: PathLike) -> str:
-    """Return the checksum of a file as it is stored."""
+    """Return the checksum of a file as it is stored; for Zarr, that of a list of its files'."""
+    if is_zarr(path):
+        files = sorted(
+            file.relative_to(path).as_posix() for file in Path(path).rglob("*") if file.is_file()
+        )
+        listing = "".join(f"{sha256(Path(path, file))}  {file}\n" for file in files)
+        return hashlib.sha256(listing.encode()).hexdigest()
     with Path(path).open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()

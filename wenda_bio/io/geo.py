@@ -24,7 +24,7 @@ def read_geo_samples(path: PathLike) -> pd.DataFrame:
         return _read_samples(stream)
 
 
-def read_geo_matrix(path: PathLike) -> Matrix:
+def read_geo_matrix(path: PathLike, spill: PathLike | None = None) -> Matrix:
     """Read the values, with the samples' fields and characteristics."""
     with open_text(path) as stream:
         samples = _read_samples(stream)
@@ -37,7 +37,7 @@ def read_geo_matrix(path: PathLike) -> Matrix:
             )
         if len(head) < 2:
             raise ContentError(_CUT_SHORT)
-        matrix = parse_matrix(head[:end], _until_end(stream) if end is None else [], "\t")
+        matrix = parse_matrix(head[:end], _until_end(stream) if end is None else [], "\t", spill)
     samples.index = pd.Index(samples["geo_accession"].tolist(), dtype=object)
     matrix.columns = samples.reindex(matrix.columns.index, fill_value="")
     matrix.orientation = FEATURES_BY_SAMPLES

@@ -4,7 +4,6 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -28,8 +27,7 @@ def join_studies(studies: Sequence[AnnData]) -> AnnData:
     """
     if len(studies) == 1:
         return studies[0]
-    records = [study.uns.get("input", {}) for study in studies]
-    names = _study_names(records)
+    names = _study_names(studies)
     shared = studies[0].var_names
     for name, study in zip(names[1:], studies[1:], strict=True):
         kept = shared[shared.isin(study.var_names)]
@@ -46,17 +44,25 @@ def join_studies(studies: Sequence[AnnData]) -> AnnData:
     for study in studies[1:]:
         if len(study.var.columns):
             var = var.combine_first(study.var.loc[shared])
-    joined = AnnData(_stack(studies, shared, None), _stack_obs(studies, names), var)
+    samples = join_samples(studies)
+    joined = AnnData(_stack(studies, shared, None), samples.obs, var, uns=samples.uns)
     for layer in dict.fromkeys(layer for study in studies for layer in study.layers if layer):
         joined.layers[layer] = _stack(studies, shared, layer)
-    blanks = {key: type(value)() for record in records for key, value in record.items()}
-    joined.uns["input"] = {
-        key: [record.get(key, blank) for record in records] for key, blank in blanks.items()
-    }
     return joined
 
 
-def _study_names(records: list[dict[str, Any]]) -> list[str]:
+def join_samples(studies: Sequence[AnnData]) -> AnnData:
+    """Join the studies' ``obs`` and ``uns["input"]`` alone."""
+    if len(studies) == 1:
+        return studies[0]
+    records = [study.uns.get("input", {}) for study in studies]
+    blanks = {key: type(value)() for record in records for key, value in record.items()}
+    joined = {key: [record.get(key, blank) for record in records] for key, blank in blanks.items()}
+    return AnnData(obs=_stack_obs(studies, _study_names(studies)), uns={"input": joined})
+
+
+def _study_names(studies: Sequence[AnnData]) -> list[str]:
+    records = [study.uns.get("input", {}) for study in studies]
     stems = [
         re.sub(r"(\.\w+)?(\.(gz|bz2|xz|zst))?$", "", str(record.get("file", "study")), count=1)
         for record in records

@@ -37,10 +37,10 @@ class Matrix:
     detection_p: NDArray[np.floating] | None = None
 
     def transposed(self) -> "Matrix":
-        detection_p = None if self.detection_p is None else self.detection_p.T
+        detection_p = None if self.detection_p is None else np.asarray(self.detection_p).T
         return replace(
             self,
-            values=self.values.T,
+            values=np.asarray(self.values).T,  # loads a store that was saved the wrong way round
             rows=self.columns,
             columns=self.rows,
             detection_p=detection_p,

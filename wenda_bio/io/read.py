@@ -2,6 +2,7 @@
 
 import logging
 import os
+import tempfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -14,13 +15,14 @@ from numpy.typing import NDArray
 
 from wenda_bio.errors import InputError, count, examples
 from wenda_bio.io.cells import MISSING, as_text, typed
-from wenda_bio.io.files import ContentError, PathLike, detect_format, reading, sha256
+from wenda_bio.io.files import STORES, ContentError, PathLike, detect_format, reading, sha256
 from wenda_bio.io.header import columns_named
 from wenda_bio.io.join import join_studies
 from wenda_bio.io.layout import CHROMOSOME, matrix_from_table
 from wenda_bio.io.matrix import FEATURES_BY_SAMPLES, SAMPLES_BY_FEATURES, Matrix, float_type
 from wenda_bio.io.samples import find_matches, match_ids, match_sheet, sheet_rows
 from wenda_bio.io.sheets import column_key, load_table, load_tables
+from wenda_bio.io.stored import is_stored, read_slab, slabs
 from wenda_bio.probes import has_probe_ids
 
 logger = logging.getLogger(__name__)
@@ -35,14 +37,15 @@ def read(
     orientation: str | None = None,
     assay: str | None = None,
     detection_p: Paths | None = None,
+    backed: bool | PathLike = False,
 ) -> AnnData:
     """Read a matrix and its sample sheet, or join several studies on their shared features.
 
     Parameters
     ----------
     path
-        Separated text (compressed or not), a GEO series matrix, rds, RData, h5ad, Parquet or
-        xlsx; or a list of them, one for each study.
+        Separated text (compressed or not), a GEO series matrix, rds, RData, h5ad, Zarr,
+        Parquet or xlsx; or a list of them, one for each study.
     samples
         A sample sheet, or one for each study. It is joined by the column that has the matrix's ids.
     orientation
@@ -52,6 +55,9 @@ def read(
         The assay, layer or R object to read. By default the betas, or else the M-values.
     detection_p
         A matrix of detection p-values, or one for each study.
+    backed
+        Leave the values on disk, for :func:`adapt` to stream: those of h5ad or Zarr where they
+        are, and those of a large text file in a temporary file. A folder says where that goes.
 
     Returns
     -------
@@ -68,9 +74,14 @@ def read(
     ``uns["input"]`` : dict
         File names, checksums, format and orientation; as lists for several studies.
     """
-    return join_studies(
-        read_studies(path, samples, orientation=orientation, assay=assay, detection_p=detection_p)
-    )
+    if backed and len(_listed(path)) > 1:
+        raise InputError("Read backed studies one at a time, and give adapt the list of them.")
+    options: dict[str, Any] = {
+        "orientation": orientation,
+        "assay": assay,
+        "detection_p": detection_p,
+    }
+    return join_studies(read_studies(path, samples, backed=backed, **options))
 
 
 def read_studies(
@@ -80,6 +91,7 @@ def read_studies(
     orientation: str | None = None,
     assay: str | None = None,
     detection_p: Paths | None = None,
+    backed: bool | PathLike = False,
 ) -> list[AnnData]:
     """Read as `read` does, but keep the studies apart, so that each can have its own scale."""
     if orientation not in (None, FEATURES_BY_SAMPLES, SAMPLES_BY_FEATURES):
@@ -104,6 +116,7 @@ def read_studies(
             p_files[i] if p_files else None,
             orientation,
             assay,
+            tempfile.gettempdir() if backed is True else backed or None,
         )
         for i, file in enumerate(paths)
     ]
@@ -124,6 +137,7 @@ def _read_study(
     p_file: PathLike | None,
     orientation: str | None,
     assay: str | None,
+    spill: PathLike | None,
 ) -> AnnData:
     tables = []
     if sheet is not None:
@@ -132,7 +146,7 @@ def _read_study(
     with reading(path), ThreadPoolExecutor(1) as pool:
         file_format = detect_format(path)
         checksum = pool.submit(sha256, path)
-        matrix = _load(path, file_format, assay)
+        matrix = _load(path, file_format, assay, spill)
         orientation = _orientation(matrix, orientation, tables)
         if orientation == FEATURES_BY_SAMPLES:
             matrix = matrix.transposed()
@@ -149,27 +163,31 @@ def _read_study(
         record["scale"] = matrix.scale
     if p_file is not None:
         with reading(p_file):
-            matrix.detection_p = _read_detection_p(p_file, matrix)
+            matrix.detection_p = _read_detection_p(p_file, matrix, spill)
         record |= {"detection_p": Path(p_file).name, "detection_p_sha256": sha256(p_file)}
-    obs = matrix.rows if matrix.format == "h5ad" else typed(matrix.rows)
+    obs = matrix.rows if matrix.format in STORES else typed(matrix.rows)
     if sheet is not None:
         with reading(sheet):
             obs, facts = _with_sheet(obs, tables, path, sheet)
         record |= facts
     dtype = float_type(matrix.values.size)
-    data = AnnData(matrix.values.astype(dtype, copy=False), obs, _var(matrix.columns))
+    data = AnnData(_as_type(matrix.values, dtype), obs, _var(matrix.columns))
     if matrix.detection_p is not None:
-        data.layers["detection_p"] = matrix.detection_p.astype(dtype, copy=False)
+        data.layers["detection_p"] = _as_type(matrix.detection_p, dtype)
     data.uns["input"] = record
     return data
 
 
-def _load(path: PathLike, file_format: str, assay: str | None) -> Matrix:
+def _as_type(X: Any, dtype: type) -> Any:
+    return X if is_stored(X) else X.astype(dtype, copy=False)
+
+
+def _load(path: PathLike, file_format: str, assay: str | None, spill: PathLike | None) -> Matrix:
     match file_format:
-        case "h5ad":
+        case "h5ad" | "zarr":
             from wenda_bio.io.h5ad import read_h5ad
 
-            matrix = read_h5ad(path, assay)
+            matrix = read_h5ad(path, assay, backed=bool(spill))
         case "rds" | "rdata":
             from wenda_bio.io.rds import read_r_matrix
 
@@ -177,7 +195,7 @@ def _load(path: PathLike, file_format: str, assay: str | None) -> Matrix:
         case "geo":
             from wenda_bio.io.geo import read_geo_matrix
 
-            matrix = read_geo_matrix(path)
+            matrix = read_geo_matrix(path, spill)
         case "parquet":
             from wenda_bio.io.parquet import read_parquet_matrix
 
@@ -187,8 +205,8 @@ def _load(path: PathLike, file_format: str, assay: str | None) -> Matrix:
         case _:
             from wenda_bio.io.text_matrix import read_text_matrix
 
-            matrix = read_text_matrix(path)
-    if assay and file_format not in ("h5ad", "rds", "rdata"):
+            matrix = read_text_matrix(path, spill)
+    if assay and file_format not in (*STORES, "rds", "rdata"):
         logger.warning("%s holds only one matrix, so the assay '%s' does not apply.", path, assay)
     matrix.format = matrix.format or file_format
     if not matrix.values.size:
@@ -270,9 +288,9 @@ def _with_sheet(
     }
 
 
-def _read_detection_p(path: PathLike, data: Matrix) -> NDArray[np.floating]:
+def _read_detection_p(path: PathLike, data: Matrix, spill: PathLike | None) -> NDArray[np.floating]:
     """Read p-values and line them up with `data`, which is samples by features."""
-    p = _load(path, detect_format(path), None)
+    p = _load(path, detect_format(path), None, spill)
     features = data.columns.index
     if p.rows.index.isin(features).sum() > p.columns.index.isin(features).sum():
         p = p.transposed()
@@ -287,6 +305,9 @@ def _read_detection_p(path: PathLike, data: Matrix) -> NDArray[np.floating]:
             f"there are no detection p-values for {examples(absent)}. "
             "Give a matrix with the same samples and probes as the values."
         )
-    if (values < 0).any() or (values > 1).any():
+    if any(((p < 0) | (p > 1)).any() for p in (read_slab(values, s) for s in slabs(values))):
         raise ContentError("these are not p-values: some lie outside 0 to 1.")
-    return values[np.ix_([rows[name][0] for name in data.rows.index], columns)]
+    if p.rows.index.equals(data.rows.index) and p.columns.index.equals(features):
+        return values
+    order = [rows[name][0] for name in data.rows.index]
+    return read_slab(values, slice(None))[np.ix_(order, columns)]

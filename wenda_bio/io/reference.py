@@ -25,8 +25,8 @@ def write_reference(reference: AnnData, path: PathLike, *, force: bool = False) 
         write_h5ad(reference, scratch)
 
 
-def read_reference(path: PathLike) -> AnnData:
-    """Open a saved reference, to pass to :func:`adapt` as the source."""
+def read_reference(path: PathLike, *, backed: bool = False) -> AnnData:
+    """Open a saved reference, to pass to :func:`adapt`. If ``backed``, its values stay on disk."""
     with reading(path):
         wrong_kind = ContentError("this is not a reference. Make one with 'wenda-bio fit'.")
         if detect_format(path) != "h5ad":
@@ -35,7 +35,7 @@ def read_reference(path: PathLike) -> AnnData:
             if f"uns/{REFERENCE_KEY}" not in file:
                 raise wrong_kind
             check_version(file[f"uns/{REFERENCE_KEY}/version"][()], REFERENCE_VERSION, "reference")
-        return anndata.read_h5ad(path)
+        return anndata.read_h5ad(path, backed="r" if backed else None)
 
 
 def check_version(found: int, newest: int, kind: str) -> None:

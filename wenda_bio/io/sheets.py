@@ -52,7 +52,7 @@ def load_tables(path: PathLike) -> dict[str, pd.DataFrame]:
             from wenda_bio.io.geo import read_geo_samples
 
             tables = {"": read_geo_samples(path)}
-        case "h5ad":
+        case "h5ad" | "zarr":
             from wenda_bio.io.h5ad import read_h5ad_samples
 
             tables = {"": read_h5ad_samples(path)}

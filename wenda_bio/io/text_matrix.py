@@ -6,9 +6,11 @@ for a stray line or a bad cell, goes to the tolerant parser, which reads it or n
 
 import csv
 import io
+import tempfile
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import TextIO
@@ -33,12 +35,12 @@ _MAX_THREADS = 4
 Block = tuple[list[Row], NDArray[np.float64]]
 
 
-def read_text_matrix(path: PathLike) -> Matrix:
+def read_text_matrix(path: PathLike, spill: PathLike | None = None) -> Matrix:
     """Read a CSV, TSV or other separated file."""
     with open_text(path) as stream:
         head = read_head(stream)
         separator = find_separator(head)
-        matrix = parse_matrix(head, read_blocks(stream), separator)
+        matrix = parse_matrix(head, read_blocks(stream), separator, spill)
     matrix.format = {"\t": "tsv", " ": "text"}.get(separator, "csv")
     return matrix
 
@@ -54,8 +56,13 @@ def read_blocks(stream: TextIO) -> Iterator[str]:
         yield block + stream.readline()
 
 
-def parse_matrix(head: list[str], blocks: Iterable[str], separator: str) -> Matrix:
-    """Parse a table, given its first lines and the blocks that follow them."""
+def parse_matrix(
+    head: list[str], blocks: Iterable[str], separator: str, spill: PathLike | None = None
+) -> Matrix:
+    """Parse a table, given its first lines and the blocks that follow them.
+
+    With a folder to ``spill`` to, a large table's values are a memory map of a nameless file there.
+    """
     rows = [[clean(cell) for cell in row] for row in islice(split(head, separator), HEAD_ROWS)]
     position, names = find_header(rows)
     body = [fit_row(row, len(names), pad=True) for row in rows[position + 1 :] if any(row)]
@@ -71,13 +78,21 @@ def parse_matrix(head: list[str], blocks: Iterable[str], separator: str) -> Matr
     text: dict[int, Row] = {j: [] for j in layout.text}
     # A bytearray grows in place, so the matrix is never in memory twice.
     buffer, dtype = bytearray(), float_type(0)
-    for labels, numbers in _in_threads(parse, chain(["".join(lines)], first, blocks)):
-        for column, cells in zip(text.values(), labels, strict=True):
-            column += cells
-        if dtype != (needed := float_type(len(text[layout.id]) * len(layout.values))):
-            buffer, dtype = _to_float32(buffer), needed
-        buffer += np.ascontiguousarray(numbers, dtype).data
-    return assemble(layout, text, np.frombuffer(buffer, dtype).reshape(-1, len(layout.numeric)))
+    with tempfile.TemporaryFile(dir=spill) if spill else nullcontext() as file:
+        for labels, numbers in _in_threads(parse, chain(["".join(lines)], first, blocks)):
+            for column, cells in zip(text.values(), labels, strict=True):
+                column += cells
+            if dtype != (needed := float_type(len(text[layout.id]) * len(layout.values))):
+                buffer, dtype = _to_float32(buffer), needed
+            buffer += np.ascontiguousarray(numbers, dtype).data
+            if file and dtype == np.float32:
+                file.write(buffer)
+                file.flush()
+                buffer.clear()
+        values = (
+            np.memmap(file, dtype, "r") if file and file.tell() else np.frombuffer(buffer, dtype)
+        )
+    return assemble(layout, text, values.reshape(-1, len(layout.numeric)))
 
 
 def _to_float32(doubles: bytearray) -> bytearray:

@@ -16,7 +16,8 @@ from xopen import xopen
 from wenda_bio.errors import InputError
 from wenda_bio.io.files import PathLike
 
-SUFFIXES = (".h5ad", ".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet")
+STORE_SUFFIXES = (".h5ad", ".zarr")
+SUFFIXES = (*STORE_SUFFIXES, ".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet")
 
 _FORMULA = re.compile(r"\s*[=+\-@]")
 _SIGNED_NUMBER = re.compile(r"[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
@@ -25,7 +26,7 @@ _SIGNED_NUMBER = re.compile(r"[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 def write(data: AnnData, path: PathLike) -> None:
     """Write a matrix in the format that the path's suffix names.
 
-    Only h5ad holds the sample annotation. The other formats have a row for each feature: its id,
+    Only h5ad and Zarr hold the sample annotation. The others have a row for each feature: its id,
     its chromosome if known, and each sample's value and detection p-value.
     """
     suffix = next((s for s in SUFFIXES if Path(path).name.lower().endswith(s)), None)
@@ -34,10 +35,10 @@ def write(data: AnnData, path: PathLike) -> None:
             f"{path}: the name does not say which format to write. "
             f"End it in {', '.join(SUFFIXES[:-1])} or {SUFFIXES[-1]}."
         )
-    if suffix == ".h5ad":
-        from wenda_bio.io.h5ad import write_h5ad
+    if suffix in STORE_SUFFIXES:
+        from wenda_bio.io.h5ad import write_h5ad, write_zarr
 
-        write_h5ad(data, path)
+        (write_h5ad if suffix == ".h5ad" else write_zarr)(data, path)
     elif suffix == ".parquet":
         import pyarrow.parquet
 

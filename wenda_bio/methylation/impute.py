@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
-from wenda_bio.core.arrays import Floats, Ints, feature_blocks
+from wenda_bio.core.arrays import Features, Floats, Ints, Matrix, View, per_feature
 
 MOSTLY_MISSING = 0.5
 """A probe or sample that lacks more than this share of its values is not filled."""
@@ -11,15 +11,27 @@ MOSTLY_MISSING = 0.5
 N_NEIGHBOURS = 10
 
 
-def probe_means(X: Floats) -> Floats:
+def probe_means(X: Matrix) -> Floats:
     """Average each probe over the samples that have it."""
-    blocks = feature_blocks(X.shape[1], len(X))
-    return np.concatenate([np.nanmean(X[:, block], axis=0, dtype=float) for block in blocks])
+    return per_feature(lambda block: np.nanmean(X[:, block], axis=0, dtype=float), X)
 
 
-def nearest_probes(source: Floats, means: Floats, probes: Ints) -> Ints:
+def filled(X: Matrix, means: Floats, neighbours: Ints | None) -> Matrix:
+    """Do as :func:`fill` does; without ``neighbours``, only as each block is read."""
+    if neighbours is not None:
+        return fill(X[:, :], means, neighbours)
+
+    def read(features: Features) -> Floats:
+        values = X[:, features]
+        gaps = np.isnan(values)
+        return np.where(gaps, means[features].astype(X.dtype), values) if gaps.any() else values
+
+    return View(read, X.shape, X.dtype)
+
+
+def nearest_probes(source: Matrix, means: Floats, probes: Ints) -> Ints:
     """Find, for each of ``probes``, the others whose values over the source are closest."""
-    profiles = fill(source, means).T
+    profiles = fill(source[:, :], means).T
     k = min(N_NEIGHBOURS + 1, len(profiles))
     if not len(probes):
         return np.empty((0, k - 1), np.intp)

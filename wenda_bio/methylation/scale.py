@@ -5,18 +5,22 @@ import warnings
 import numpy as np
 from scipy.special import expit
 
-from wenda_bio.core.arrays import Floats
+from wenda_bio.core.arrays import Floats, Ints
 
 SCALE_NAMES = {"beta": "betas", "percent": "percentages", "m": "M-values"}
 # Normalisation leaves betas a little outside 0 to 1. M-values are infinite at both ends.
 LIMITS = {"beta": (-0.25, 1.25), "percent": (-25.0, 125.0), "m": (-60.0, 60.0)}
 
-_SAMPLED_PROBES = 5000
+
+def sampled_probes(n_samples: int, n_probes: int) -> Ints:
+    """Enough evenly spaced columns to tell a matrix's scale."""
+    wanted = np.clip(2**23 // n_samples, 200, 5000)
+    return np.arange(0, n_probes, n_probes // wanted + 1)
 
 
 def possible_scales(X: Floats) -> list[str]:
     """List the scales that the bulk of a samples x probes matrix fits: none, one or several."""
-    X = X[:, :: X.shape[1] // _SAMPLED_PROBES + 1]
+    X = X[:, sampled_probes(*X.shape)]
     values = X[np.isfinite(X)]
     if not values.size:
         return []

@@ -1,14 +1,14 @@
 """The published engine: one GPy model per feature, and glmnet for every path."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy.linalg import helmert
 
-from wenda_bio.core.arrays import Bools, Floats, Standardised
+from wenda_bio.core.arrays import Bools, Floats, Matrix
 from wenda_bio.core.confidence import Residuals
 from wenda_bio.core.cross_validation import CrossValidation
 from wenda_bio.core.elastic_net import MIN_RATIO, N_LAMBDAS, ElasticNetPath
@@ -33,20 +33,23 @@ class ReferenceEngine(Engine):
         """Each feature's fitted variances. The models themselves are too large to keep."""
         return [
             fit_gaussian_process(self._contrasts, f).param_array.copy()
-            for f in range(self.X.shape[1])
+            for f in range(self.source.shape[1])
         ]
 
     @cached_property
     def _contrasts(self) -> Floats:
         """Centring uses up one direction among the samples; this basis leaves it out."""
-        return helmert(len(self.X)) @ Standardised(self.X)[:]
+        return helmert(self.source.shape[0]) @ self.source[:]
 
-    def residuals(self, target: Floats) -> Iterator[Residuals]:
-        samples = Standardised(self.X).like(target)[:]
+    def summarise_residuals(
+        self, target: Matrix, summary: Callable[[Residuals], Floats], name: str
+    ) -> Floats:
+        samples, found = self.source.like(target)[:], []
         for f, variances in enumerate(self._processes):
             model = _gaussian_process(self._contrasts, f, *variances)
             mean, variance = model.predict(np.delete(samples, f, axis=1))
-            yield Residuals(slice(f, f + 1), samples[:, [f]] - mean, variance)
+            found.append(summary(Residuals(slice(f, f + 1), samples[:, [f]] - mean, variance)))
+        return np.concatenate(found, axis=-1)
 
     def lambdas(self, weights: Floats) -> Floats:
         net = self._glmnet(weights, n_lambda=N_LAMBDAS, min_lambda_ratio=MIN_RATIO)

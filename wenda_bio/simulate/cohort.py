@@ -28,6 +28,7 @@ def simulate_cohorts(
     near_duplicates: int = 0,
     acceleration: float = 0.0,
     seed: int = 0,
+    part: int | None = None,
 ) -> tuple[AnnData, AnnData]:
     """Simulate a source and a target cohort of betas, with ``age`` and ``tissue`` in ``obs``.
 
@@ -42,8 +43,12 @@ def simulate_cohorts(
     toward the middle and offsets each CpG. The last ``near_duplicates`` CpGs are near copies of
     others, four to a block, and shift with them. ``acceleration`` adds that many years of
     biological age to every other sample of each target tissue, as ``obs["accelerated"]`` marks.
+
+    Calls that differ only in ``part`` (0 to 999) give different probes of the same samples, so
+    that a whole array can be written piece by piece.
     """
-    rng = np.random.default_rng(seed)
+    people = np.random.default_rng(seed)
+    rng = people if part is None else np.random.default_rng([seed, part + 1])
     p = n_probes
     baseline = rng.choice([-2.0, 0.0, 1.8], p, p=[0.35, 0.3, 0.35]) + rng.normal(0, 0.5, p)
     region = np.arange(p) // _CPGS_PER_REGION
@@ -53,15 +58,20 @@ def simulate_cohorts(
     noise = rng.uniform(0.08, 0.25, p)
     tissues = dict.fromkeys([*source_tissues, *target_tissues])
     offset = {tissue: rng.normal(0, 0.1, p) for tissue in tissues}
-    probes = [f"cg{number:08d}" for number in np.sort(rng.choice(10**8, p, replace=False))]
+    numbers = np.sort(
+        rng.choice(10**8, p, replace=False)
+        if part is None
+        else rng.choice(10**5, p, replace=False) * 1000 + part
+    )
+    probes = [f"cg{number:08d}" for number in numbers]
 
     def draw(
         prefix: str, n: int, altered_share: Mapping[str, float], batch: float, years: float
     ) -> AnnData:
         tissue = np.resize(list(altered_share), n)
-        age = rng.uniform(1, 90, n).round(1)
+        age = people.uniform(1, 90, n).round(1)
         accelerated = np.arange(n) // len(altered_share) % 2 == 1
-        biological = transform_age(age + years * accelerated) + rng.normal(0, 0.12, n)
+        biological = transform_age(age + years * accelerated) + people.normal(0, 0.12, n)
         logits = np.empty((n, p))
         for name, share in altered_share.items():
             rows = tissue == name
@@ -70,7 +80,7 @@ def simulate_cohorts(
             signal = np.outer(biological[rows] - 1, age_slope)
             signal += rng.normal(size=(m, region[-1] + 1))[:, region] * region_loading
             signal[:, altered] = rng.normal(0, 1.0, altered.sum())
-            signal += rng.normal(size=(m, _CELL_TYPES)) @ cell_loading
+            signal += people.normal(size=(m, _CELL_TYPES)) @ cell_loading
             signal += rng.normal(size=(m, p)) * noise
             logits[rows] = baseline + offset[name] + signal
         if batch:

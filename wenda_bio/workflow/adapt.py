@@ -1,6 +1,8 @@
 """The main job: adapt a clock from a source to each domain of a target."""
 
 from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,29 +10,40 @@ from anndata import AnnData
 
 from wenda_bio import choices
 from wenda_bio.core.engine import Engine
-from wenda_bio.core.methods import Adapter, DomainFit, Progress, no_progress
-from wenda_bio.core.threads import thread_limit
-from wenda_bio.errors import InputError, examples
+from wenda_bio.core.methods import Adapter, DomainFit
+from wenda_bio.core.runner import Progress, no_progress, once
+from wenda_bio.core.screen import screen as run_screen
+from wenda_bio.errors import InputError, count, examples
+from wenda_bio.io.files import PathLike
 from wenda_bio.io.reference import REFERENCE_KEY, is_reference
 from wenda_bio.io.sheets import column_key
 from wenda_bio.results import RESULT_KEY, clocks
 from wenda_bio.workflow import columns
-from wenda_bio.workflow.align import align
+from wenda_bio.workflow.align import Aligned, align
 from wenda_bio.workflow.anchors import read_anchors
 from wenda_bio.workflow.annotate import LabelScale, annotate_models, with_columns
 from wenda_bio.workflow.evaluation import known_labels, summarise, with_evaluation
 from wenda_bio.workflow.evidence import (
+    domain_rows,
     folds_and_overlap,
     note_overlap,
     note_small_domains,
     target_evidence,
 )
+from wenda_bio.workflow.memory import Budget
 from wenda_bio.workflow.notes import Notes
 from wenda_bio.workflow.options import check_options
 from wenda_bio.workflow.similarity import TissueMap, fit_prior_knowledge, similarities
-from wenda_bio.workflow.source import Source, prepare_source, stored_feature_models
-from wenda_bio.workflow.study import Study
+from wenda_bio.workflow.source import (
+    Source,
+    listed,
+    open_reference,
+    prepare_source,
+    stored_feature_models,
+)
+from wenda_bio.workflow.study import Study, describe
 from wenda_bio.workflow.trust import Trust
+from wenda_bio.workflow.workspace import job_of, workspace
 
 
 def adapt(
@@ -52,9 +65,13 @@ def adapt(
     impute: choices.Impute | None = None,
     manifest: pd.Series | None = None,
     detection_threshold: float = choices.DETECTION_THRESHOLD,
+    screen: bool = False,
     folds: int = 10,
     engine: choices.EngineName = "fast",
     threads: int | None = None,
+    memory: Budget = None,
+    work: PathLike | None = None,
+    scheduler: str | None = None,
     seed: int = 0,
     progress: Progress = no_progress,
 ) -> AnnData:
@@ -98,12 +115,21 @@ def adapt(
         Chromosomes by probe id, as from :func:`read_manifest`, to drop the sex chromosomes.
     detection_threshold
         A value whose ``layers["detection_p"]`` is larger counts as a gap.
+    screen
+        Apply the paper's pre-screen, inside each fold. By default all features take part.
     folds, seed
         The number of cross-validation folds, and the seed that deals them.
     engine
         ``"fast"``, or ``"reference"`` for the published recipe on GPy and glmnet.
     threads
         By default, all available cores.
+    memory
+        The most that the job may use, such as ``"4GB"``; by default all that the machine has.
+        A job that would need more is refused, with its estimate.
+    work
+        A folder for working copies and checkpoints. The same call resumes from them.
+    scheduler
+        The address of a Dask scheduler, whose workers see ``work``.
     progress
         Called with a stage's name, its steps done and its steps in all.
 
@@ -131,58 +157,82 @@ def adapt(
     if method != "wenda-pn" and (similarity is not None or tissue_map):
         raise InputError("--similarity and --tissue-map are for --method wenda-pn.")
 
-    reference: AnnData = source if is_reference(source) else prepare_source(
-        source, label=label or "age", group=group, transform=transform, scale=scale,
-        impute=impute or "mean", manifest=manifest, detection_threshold=detection_threshold,
-        tissue=domain,
-    )  # fmt: skip
-    stored = reference.uns[REFERENCE_KEY]
-    if reference is source:
-        _check_against_reference(stored, parameters)
-    parameters |= {name: stored[name] for name in ("label", "transform", "impute")}
-    notes = Notes(stored["notes"])
-    if k != choices.K and not method.startswith("wenda"):
-        notes.add(f"The method {method} has no k, so --k changes nothing.")
+    job = job_of(listed(source), target, folds=folds, threads=threads, impute=impute)
+    parameters["domain"] = columns.domain_column(
+        target.obs, domain, describe(target, "target", "sheet")
+    )
+    domain_of = columns.domains_of(target.obs, parameters["domain"])
+    job = replace(job, n_domains=len(set(domain_of)))
+    with workspace(job, memory, work, scheduler, progress) as space, ExitStack() as stack:
+        progress("Preparing", 0, 2)
+        prepared = open_reference(source, space) if is_reference(source) else prepare_source(
+            source, space, label=label or "age", group=group, transform=transform, scale=scale,
+            impute=impute or "mean", manifest=manifest, detection_threshold=detection_threshold,
+            tissue=domain,
+        )  # fmt: skip
+        progress("Preparing", 1, 2)
+        reference = prepared.reference
+        stored = reference.uns[REFERENCE_KEY]
+        if reference is source:
+            _check_against_reference(stored, parameters)
+        parameters |= {name: stored[name] for name in ("label", "transform", "impute")}
+        if screen and (engine != "fast" or stored["impute"] != "mean"):
+            raise InputError(
+                "--screen goes with neither --engine reference nor --impute neighbours."
+            )
+        notes = Notes(stored["notes"])
+        if k != choices.K and not method.startswith("wenda"):
+            notes.add(f"The method {method} has no k, so --k changes nothing.")
 
-    study = Study(
-        target, "target", notes, scale="none" if stored["scale"] == "none" else scale,
-        manifest=manifest, detection_threshold=detection_threshold,
-    )  # fmt: skip
-    obs = study.data.obs
-    parameters["domain"] = columns.domain_column(obs, domain, study.sheet)
-    domain_of = columns.domains_of(obs, parameters["domain"])
-    observed = known_labels(study, stored["label"], stored["transform"], notes)
-    anchor_labels = read_anchors(study, anchors, stored["label"], stored["transform"])
-    aligned = align(reference, study, domain_of, stored["impute"], notes)
-    labels = LabelScale.of(reference.obs["label"].to_numpy(), stored["transform"])
-    adapts, evaluation = method not in ("en", "en-ls"), None
+        study = Study(
+            target, "target", notes, scale="none" if stored["scale"] == "none" else scale,
+            manifest=manifest, detection_threshold=detection_threshold,
+        )  # fmt: skip
+        obs = study.data.obs
+        observed = known_labels(study, stored["label"], stored["transform"], notes)
+        anchor_labels = read_anchors(study, anchors, stored["label"], stored["transform"])
+        aligned = align(prepared, study, domain_of, notes, space)
+        labels = LabelScale.of(reference.obs["label"].to_numpy(), stored["transform"])
+        adapts, evaluation = method not in ("en", "en-ls"), None
 
-    with thread_limit(threads):
         y = labels.to_response(reference.obs["label"].to_numpy())
         fold_of, in_source = folds_and_overlap(reference, aligned, y, folds, seed)
         note_overlap(obs.index, reference.obs_names, in_source, notes)
-        evidence = target_evidence(aligned, obs.index, domain_of, in_source)
-        if adapts:
-            note_small_domains(evidence, notes)
-        solver = engine_class(aligned.source, y, fold_of, threads=threads)
-        if "spectrum" in stored and not len(aligned.dropped):
-            solver.feature_models = stored_feature_models(reference, aligned.source, threads)
-        adapter = Adapter(solver, evidence, progress)
-
         if method == "wenda-pn":
-            tissues = columns.domains_of(obs, columns.tissue_column(obs, parameters["domain"]))
             anchor_labels[aligned.failed] = np.nan
             closeness = similarities(
-                similarity, tissue_map, list(columns.categories(reference.obs["tissue"])), tissues,
-                evidence.domains, anchor_labels, notes,
+                similarity, tissue_map, list(columns.categories(reference.obs["tissue"])),
+                columns.domains_of(obs, columns.tissue_column(obs, parameters["domain"])),
+                domain_rows(obs.index, domain_of), anchor_labels, notes,
             )  # fmt: skip
+        settings = parameters | {
+            "threads": None,
+            "similarity": closeness if method == "wenda-pn" else None,
+            "source": [reference.obs["label"].to_numpy(), fold_of, "spectrum" in stored],
+            "target": [obs.index, domain_of, in_source, aligned.failed, anchor_labels],
+        }
+        stack.enter_context(space.checkpointed(settings, aligned.raw_source, aligned.raw_target))
+        progress("Preparing", 2, 2)
+
+        solver = engine_class(aligned.source, y, fold_of)
+        if screen:
+            aligned, solver = _screened(aligned, solver, y, fold_of, notes)
+        if "spectrum" in stored and not len(aligned.dropped):
+            solver.feature_models = stored_feature_models(reference, aligned.source)
+        evidence = target_evidence(aligned, domain_rows(obs.index, domain_of), in_source)
+        if adapts:
+            note_small_domains(evidence, notes)
+        adapter = Adapter(solver, evidence)
+        if method == "wenda-pn":
             fits, evaluation = fit_prior_knowledge(
                 adapter, k, closeness, labels.to_label, anchor_labels, observed
             )
             anchor_labels[:] = np.nan  # they chose lambda, and as published they do no more
         else:
             fits = adapter.fit(method, k, marginal)
-        result = annotate_models(reference, study, aligned, fits, adapter, labels, parameters)
+        result = annotate_models(
+            reference, study, aligned, fits, adapter, labels, parameters, space.on_disk
+        )
         trust = Trust(adapter, aligned, labels, anchor_labels, in_source, coverage, adapts)
         table, by_domain = trust.assess(fits, clocks(result))
 
@@ -201,6 +251,7 @@ def adapt(
 _RECORDED = (
     *("label", "domain", "group", "method", "k", "marginal", "transform", "anchors", "scale"),
     *("coverage", "impute", "detection_threshold", "folds", "engine", "threads", "seed"),
+    "screen",
 )
 
 
@@ -210,6 +261,19 @@ def _engine_class(name: str) -> type[Engine]:
 
         return ReferenceEngine
     return Engine
+
+
+def _screened(
+    aligned: Aligned, engine: Engine, y: np.ndarray, folds: np.ndarray, notes: Notes
+) -> tuple[Aligned, Engine]:
+    """Keep the features that any fold's screen selects. Each fit may then use only its own."""
+    selected = once(lambda: run_screen(engine), "Pre-screen", np.ndarray)
+    kept = selected.sum(axis=0) > 0
+    if selected[0].sum() < 2:
+        raise InputError("The pre-screen keeps fewer than 2 features. Leave out --screen.")
+    notes.add(f"The pre-screen kept {count(selected[0].sum(), 'probe')} of {len(kept):,}.")
+    aligned = aligned.screened(kept)
+    return aligned, Engine(aligned.source, y, folds, screens=selected[:, kept])
 
 
 def _check_against_reference(stored: Mapping[str, str], parameters: Mapping[str, object]) -> None:

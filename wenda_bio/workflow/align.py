@@ -4,19 +4,27 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from anndata import AnnData
 from numpy.typing import NDArray
 
-from wenda_bio.core.arrays import Bools, Floats
+from wenda_bio.core.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    Matrix,
+    Standardised,
+    per_feature,
+    take_features,
+)
 from wenda_bio.core.confidence import FULL_TRUST
 from wenda_bio.errors import InputError, count, examples
 from wenda_bio.io.reference import REFERENCE_KEY
-from wenda_bio.methylation.impute import fill, probe_means
+from wenda_bio.methylation.impute import filled, probe_means
 from wenda_bio.probes import has_probe_ids
-from wenda_bio.workflow.gaps import mostly_missing
+from wenda_bio.workflow.gaps import failed_samples, gap_counts, mostly_missing
 from wenda_bio.workflow.notes import Notes
-from wenda_bio.workflow.source import gap_neighbours
+from wenda_bio.workflow.source import Prepared, gap_neighbours
 from wenda_bio.workflow.study import Study
+from wenda_bio.workflow.workspace import Workspace
 
 MIN_SHARED = 20
 
@@ -27,19 +35,40 @@ class Aligned:
 
     features: pd.Index
     means: Floats
-    source: Floats
-    raw_source: Floats
-    target: Floats
-    raw_target: Floats
+    source: Standardised
+    raw_source: Matrix
+    target: Matrix
+    raw_target: Matrix
     failed: Bools
     """The target samples that are mostly missing."""
     dropped: pd.Series
     """For each feature of the source that is not used, why."""
+    source_gaps: Ints
+    target_gaps: Ints
+    """Each feature's gaps, in the samples that have not failed."""
+
+    def screened(self, kept: Bools) -> "Aligned":
+        """Drop the features that a pre-screen did not keep."""
+        dropped = pd.Series("screened out", self.features[~kept], dtype=object)
+        scaling = self.source.mean[kept], self.source.sd[kept]
+        return Aligned(
+            self.features[kept],
+            self.means[kept],
+            Standardised(take_features(self.source.X, kept), scaling),
+            take_features(self.raw_source, kept),
+            take_features(self.target, kept),
+            take_features(self.raw_target, kept),
+            self.failed,
+            pd.concat([self.dropped, dropped]),
+            self.source_gaps[kept],
+            self.target_gaps[kept],
+        )
 
 
 def align(
-    reference: AnnData, target: Study, domains: NDArray[np.object_], impute: str, notes: Notes
+    source: Prepared, target: Study, domains: NDArray[np.object_], notes: Notes, space: Workspace
 ) -> Aligned:
+    reference = source.reference
     record, known = reference.uns[REFERENCE_KEY], reference.var_names
     reasons = pd.Series("absent from target", index=known, dtype=object)
     reasons[known.isin(target.features)] = ""
@@ -54,33 +83,34 @@ def align(
             f"{examples(target.data.var_names[:3])}. {likely_cause(known, target)}"
         )
 
-    values = target.values(shared)
-    gaps = np.isnan(values)
-    failed, sparse = mostly_missing(gaps)
-    for name in pd.unique(domains):
-        rows = (domains == name) & ~failed
-        if rows.sum() >= FULL_TRUST:
-            sparse |= gaps[rows].mean(axis=0) > 0.5
+    values, impute = target.values(shared, space), record["impute"]
+    failed = failed_samples(values)
+    groups = [(domains == name) & ~failed for name in pd.unique(domains)]
+    groups = [~failed, *(rows for rows in groups if rows.sum() >= FULL_TRUST)]
+    counts = gap_counts(values, groups)
+    sparse = mostly_missing(counts, groups)
     reasons[shared[sparse]] = "mostly missing in target"
     if failed.all() or np.count_nonzero(~sparse) < needed:
         raise InputError(
             f"{target.name} has too few values at the probes of the source: most are NA."
         )
-    features, raw_target = shared[~sparse], values[:, ~sparse] if sparse.any() else values
     used = (reasons == "").to_numpy()
-    raw_source = reference.X if used.all() else reference.X.compress(used, axis=1)
+    raw_source, raw_target = take_features(source.values, used), take_features(values, ~sparse)
 
     means = probe_means(raw_source)
     neighbours = gap_neighbours(impute, raw_source, means, raw_target)
+    [source_gaps] = gap_counts(raw_source, [np.ones(len(raw_source), bool)])
     aligned = Aligned(
-        features,
+        shared[~sparse],
         means,
-        fill(raw_source, means, neighbours),
+        Standardised(filled(raw_source, means, neighbours) if source_gaps.any() else raw_source),
         raw_source,
-        fill(raw_target, means, neighbours),
+        filled(raw_target, means, neighbours),
         raw_target,
         failed,
         reasons[~used],
+        source_gaps,
+        counts[0, ~sparse],
     )
     if {target.scale, *record["input_scales"]} != {"beta"} and target.is_methylation:
         _check_same_scale(aligned, record["name"], target)
@@ -112,8 +142,9 @@ def likely_cause(wanted: pd.Index, target: Study) -> str:
 
 def _check_same_scale(aligned: Aligned, source_name: str, target: Study) -> None:
     """In any two tissues, most probes have much the same level. If not, a scale was mistaken."""
-    theirs = aligned.target[~aligned.failed].mean(axis=0)
-    spread = aligned.source[:, :5000].std()
+    X, usable, source = aligned.target, ~aligned.failed, aligned.source
+    theirs = per_feature(lambda block: X[:, block][usable].mean(axis=0), X)
+    spread = np.sqrt(np.mean(source.sd**2) + source.mean.var())
     if np.median(np.abs(theirs - aligned.means)) > (0.3 if target.scale != "none" else 2 * spread):
         raise InputError(
             f"{source_name} and {target.name} cannot be brought to one scale: their probes' "
@@ -130,14 +161,13 @@ def _note_changes(aligned: Aligned, target: Study, impute: str, notes: Notes) ->
             f"Treated {count(target.n_failed, 'target value')} that failed detection as gaps."
         )
     rule = "the source's means" if impute == "mean" else "the nearest probes"
-    for side, values in (
-        ("source", aligned.raw_source),
-        ("target", aligned.raw_target[~aligned.failed]),
+    for side, gaps, n_samples in (
+        ("source", int(aligned.source_gaps.sum()), len(aligned.raw_source)),
+        ("target", int(aligned.target_gaps.sum()), np.count_nonzero(~aligned.failed)),
     ):
-        if gaps := int(np.isnan(values).sum()):
-            notes.add(
-                f"Filled {count(gaps, 'gap')} in the {side} ({gaps / values.size:.1%}) from {rule}."
-            )
+        if gaps:
+            share = gaps / n_samples / len(aligned.features)
+            notes.add(f"Filled {count(gaps, 'gap')} in the {side} ({share:.1%}) from {rule}.")
     if aligned.failed.any():
         notes.add(
             f"No prediction for {count(aligned.failed.sum(), 'target sample')} with most values "

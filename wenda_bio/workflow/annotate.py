@@ -14,6 +14,7 @@ from wenda_bio._version import __version__
 from wenda_bio.core.arrays import Floats
 from wenda_bio.core.methods import Adapter, DomainFit
 from wenda_bio.io.reference import REFERENCE_KEY
+from wenda_bio.io.stored import copy_of
 from wenda_bio.methylation.age import FROM_SCORE, TO_SCORE
 from wenda_bio.methylation.impute import nearest_probes
 from wenda_bio.results import RESULT_KEY
@@ -52,9 +53,11 @@ def annotate_models(
     adapter: Adapter,
     labels: LabelScale,
     parameters: Mapping[str, Any],
+    on_disk: bool,
 ) -> AnnData:
     """Fill ``var``, ``varm`` and the record."""
-    result, scaling, plain = target.data.copy(), adapter.engine.labelled, adapter.plain_cv
+    result = copy_of(target.data, load=not on_disk)
+    scaling, plain = adapter.engine.labelled, adapter.plain_cv
     raw = np.array([fit.coef * scaling.inverse_sd * labels.sd for fit in fits.values()])
     intercepts = np.array([fit.intercept * labels.sd + labels.mean for fit in fits.values()])
     position = np.where(target.excluded == "", aligned.features.get_indexer(target.feature), -1)
@@ -75,7 +78,7 @@ def annotate_models(
             "feature": target.feature,
             "status": _status(target, position, probes),
             "source_mean": by_probe(aligned.means),
-            "n_filled": by_probe(np.isnan(aligned.raw_target[~aligned.failed]).sum(axis=0)),
+            "n_filled": by_probe(aligned.target_gaps),
         },
     )
     domains = pd.DataFrame(
@@ -105,7 +108,7 @@ def annotate_models(
             "n_features_used": len(aligned.features),
             "n_features_absent": int((aligned.dropped == "absent from target").sum()),
             "n_failed_detection": target.n_failed,
-            "n_filled": int(np.isnan(aligned.raw_target[~aligned.failed]).sum()),
+            "n_filled": int(aligned.target_gaps.sum()),
         },
         "source_probes": probes,
         "domains": domains,
@@ -162,7 +165,7 @@ def _source_counts(reference: AnnData, aligned: Aligned) -> dict[str, Any]:
     return {name: stored[name] for name in kept} | {
         "n_labelled": int(reference.obs["label"].count()),
         "n_unlabelled": int(reference.obs["label"].isna().sum()),
-        "n_filled": int(np.isnan(aligned.raw_source).sum()),
+        "n_filled": int(aligned.source_gaps.sum()),
     }
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from wenda_bio.core.arrays import Bools, Ints, Standardised
+from wenda_bio.core.arrays import Bools, Ints, View, per_sample
 from wenda_bio.core.confidence import FULL_TRUST
 from wenda_bio.core.folds import Neighbours, assign_folds
 from wenda_bio.core.shift import Target
@@ -19,7 +19,7 @@ def folds_and_overlap(
     reference: AnnData, aligned: Aligned, y: np.ndarray, n_folds: int, seed: int
 ) -> tuple[Ints, Bools]:
     """Deal the source into folds, and find the target samples that are also in it."""
-    source = Standardised(aligned.source)
+    source = aligned.source
     neighbours = Neighbours(source)
     donors = columns.categories(reference.obs["donor"])
     codes = np.where(donors == "", -1 - np.arange(len(donors)), pd.factorize(donors)[0])
@@ -35,13 +35,15 @@ def folds_and_overlap(
     return assign_folds(source, y, groups, n_folds, seed), in_source
 
 
-def target_evidence(
-    aligned: Aligned, samples: pd.Index, domain_of: np.ndarray, in_source: Bools
-) -> Target:
+def domain_rows(samples: pd.Index, domain_of: np.ndarray) -> dict[str, Ints]:
     """Domains and their samples are sorted, so that no sum depends on the order of the rows."""
     by_id = samples.argsort()
-    domains = {name: by_id[domain_of[by_id] == name] for name in sorted(set(domain_of))}
-    counts = ~np.isnan(aligned.raw_target) & ~(aligned.failed | in_source)[:, None]
+    return {name: by_id[domain_of[by_id] == name] for name in sorted(set(domain_of))}
+
+
+def target_evidence(aligned: Aligned, domains: dict[str, Ints], in_source: Bools) -> Target:
+    raw, usable = aligned.raw_target, ~(aligned.failed | in_source)[:, None]
+    counts = View(lambda features: ~np.isnan(raw[:, features]) & usable, raw.shape, bool)
     return Target(aligned.target, counts, domains)
 
 
@@ -63,7 +65,7 @@ def note_overlap(
 
 
 def note_small_domains(target: Target, notes: Notes) -> None:
-    usable = np.asarray(target.observed.any(axis=1))
+    usable = per_sample(lambda block: target.observed[:, block].sum(axis=1), target.observed) > 0
     if small := [name for name, rows in target.domains.items() if usable[rows].sum() < FULL_TRUST]:
         notes.add(
             f"With under {FULL_TRUST} usable samples, a domain says little about its probes, so "

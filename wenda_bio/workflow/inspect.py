@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from anndata import AnnData
 
-from wenda_bio.methylation.scale import possible_scales
+from wenda_bio.io.stored import read_columns, read_slab, slabs
+from wenda_bio.methylation.scale import possible_scales, sampled_probes
 from wenda_bio.probes import has_probe_ids
 
 
@@ -13,7 +14,7 @@ def summarise_matrix(data: AnnData) -> dict[str, Any]:
     """Give the facts that ``wenda-bio inspect`` prints. Data without probe ids has no scale."""
     record, scale = data.uns["input"], "none"
     if has_probe_ids(data.var_names):
-        possible = possible_scales(data.X)
+        possible = possible_scales(read_columns(data.X, sampled_probes(*data.shape)))
         fallback = record.get("scale", "ambiguous" if possible else "unknown")
         scale = possible[0] if len(possible) == 1 else fallback
     return {
@@ -22,7 +23,7 @@ def summarise_matrix(data: AnnData) -> dict[str, Any]:
         "scale": scale,
         "n_samples": data.n_obs,
         "n_features": data.n_vars,
-        "n_missing": int(sum(np.count_nonzero(np.isnan(row)) for row in data.X)),
+        "n_missing": int(sum(np.isnan(read_slab(data.X, slab)).sum() for slab in slabs(data.X))),
         "first_samples": list(data.obs_names[:3]),
         "first_features": list(data.var_names[:3]),
         "sample_columns": list(data.obs.columns),

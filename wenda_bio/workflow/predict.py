@@ -74,9 +74,14 @@ def predict(
         domains = columns.domains_of(obs, columns.domain_column(obs, domain, study.sheet))
     table = pd.DataFrame({"domain": domains, "predicted": np.nan, "filled": 0.0}, obs.index)
 
-    for chosen, rows in _assign(clock, domains, study):
-        chosen = _with_means(_with_canonical_ids(chosen), typical)
-        values = study.values(inputs_of(chosen))
+    assigned = [
+        (_with_means(_with_canonical_ids(one), typical), rows)
+        for one, rows in _assign(clock, domains, study)
+    ]
+    inputs = pd.Index(np.concatenate([inputs_of(one) for one, _ in assigned])).unique()
+    everything = study.values(inputs)
+    for chosen, rows in assigned:
+        values = everything[:, inputs.get_indexer(inputs_of(chosen))]
         _check_absent(chosen, values, study, max_absent, notes)
         scores = apply_clock(chosen, values[rows])
         table.loc[rows, "predicted"] = FROM_SCORE[chosen.transform](scores.score)

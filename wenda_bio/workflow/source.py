@@ -2,28 +2,53 @@
 
 from collections.abc import Sequence
 from functools import reduce
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 from anndata import AnnData
 
 from wenda_bio.choices import DETECTION_THRESHOLD, Impute, Scale, Transform
-from wenda_bio.core.arrays import Floats, Standardised, feature_blocks
+from wenda_bio.core.arrays import (
+    Floats,
+    Matrix,
+    Standardised,
+    per_feature,
+    stack_samples,
+    take_features,
+    take_samples,
+)
 from wenda_bio.core.feature_models import FeatureModels
+from wenda_bio.core.runner import Progress, no_progress
 from wenda_bio.core.spectrum import Spectrum
 from wenda_bio.errors import InputError, count, examples
-from wenda_bio.io.join import join_studies
+from wenda_bio.io.files import PathLike, reading
+from wenda_bio.io.join import join_samples
 from wenda_bio.io.reference import REFERENCE_KEY, REFERENCE_VERSION
-from wenda_bio.methylation.impute import fill, nearest_probes, probe_means
+from wenda_bio.io.stored import is_stored, mapped_copy, read_slab, slabs
+from wenda_bio.methylation.impute import filled, nearest_probes, probe_means
 from wenda_bio.workflow import columns
-from wenda_bio.workflow.gaps import mostly_missing
+from wenda_bio.workflow.gaps import failed_samples, gap_counts, mostly_missing
 from wenda_bio.workflow.labels import is_age, parse_labels
+from wenda_bio.workflow.memory import Budget
 from wenda_bio.workflow.notes import Notes
 from wenda_bio.workflow.options import check_options
 from wenda_bio.workflow.study import Study, describe
+from wenda_bio.workflow.workspace import Workspace, job_of, workspace
 
 Source: TypeAlias = AnnData | Sequence[AnnData]
+
+
+class Prepared(NamedTuple):
+    """Betas sorted by sample and probe id, with their gaps still open."""
+
+    reference: AnnData
+    """All but the values, in the layout of a reference."""
+    values: Matrix
+
+
+def listed(source: Source) -> list[AnnData]:
+    return list(source) if isinstance(source, list | tuple) else [source]
 
 
 def fit_reference(
@@ -37,6 +62,10 @@ def fit_reference(
     manifest: pd.Series | None = None,
     detection_threshold: float = DETECTION_THRESHOLD,
     threads: int | None = None,
+    memory: Budget = None,
+    work: PathLike | None = None,
+    scheduler: str | None = None,
+    progress: Progress = no_progress,
 ) -> AnnData:
     """Prepare a source and fit its feature models, for :func:`adapt` to reuse with each batch.
 
@@ -44,29 +73,40 @@ def fit_reference(
     labels, so it is personal data. :func:`write_reference` saves it.
     """
     check_options(locals())
-    reference = prepare_source(
-        source,
-        label=label,
-        group=group,
-        transform=transform,
-        scale=scale,
-        impute=impute,
-        manifest=manifest,
-        detection_threshold=detection_threshold,
+    job = job_of(listed(source), None, threads=threads, impute=impute)
+    with workspace(job, memory, work, scheduler, progress) as space:
+        reference, values = prepare_source(
+            source, space, label=label, group=group, transform=transform, scale=scale,
+            impute=impute, manifest=manifest, detection_threshold=detection_threshold,
+        )  # fmt: skip
+        means = probe_means(values)
+        complete = filled(values, means, gap_neighbours(impute, values, means))
+        with space.checkpointed({}, complete):
+            models = FeatureModels().fit_standardised(Standardised(complete))
+        X = mapped_copy(values, space.folder) if space.on_disk else values[:, :]
+    var = reference.var.assign(
+        signal_variance=models.signal_variance_, noise_variance=models.noise_variance_
     )
-    means = probe_means(reference.X)
-    filled = fill(reference.X, means, gap_neighbours(impute, reference.X, means))
-    models = FeatureModels(threads=threads).fit(filled)
-    reference.var["signal_variance"] = models.signal_variance_
-    reference.var["noise_variance"] = models.noise_variance_
     reference.uns[REFERENCE_KEY]["spectrum"] = dict(vars(models.spectrum_))
-    return reference
+    return AnnData(X, reference.obs, var, uns=reference.uns)
 
 
-def stored_feature_models(reference: AnnData, filled: Floats, threads: int | None) -> FeatureModels:
-    """Rebuild what :func:`fit_reference` fitted; ``filled`` is the matrix that it was fitted on."""
-    return FeatureModels(threads=threads).restore(
-        Standardised(filled),
+def open_reference(reference: AnnData, space: Workspace) -> Prepared:
+    X = reference.X
+    if not (space.on_disk or is_stored(X)):
+        return Prepared(reference, X)
+    values = space.matrix(X.shape, X.dtype)
+    for slab in slabs(X):
+        with reading("The reference"):
+            part = read_slab(X, slab)
+        values[:, slab] = part
+    return Prepared(reference, values)
+
+
+def stored_feature_models(reference: AnnData, source: Standardised) -> FeatureModels:
+    """Rebuild what :func:`fit_reference` fitted on ``source``."""
+    return FeatureModels().restore(
+        source,
         Spectrum(**reference.uns[REFERENCE_KEY]["spectrum"]),
         reference.var["signal_variance"].to_numpy(),
         reference.var["noise_variance"].to_numpy(),
@@ -74,12 +114,13 @@ def stored_feature_models(reference: AnnData, filled: Floats, threads: int | Non
 
 
 def gap_neighbours(
-    impute: str, source: Floats, means: Floats, *others: Floats
+    impute: str, source: Matrix, means: Floats, *others: Matrix
 ) -> np.ndarray | None:
     """The table that ``fill`` takes, with rows filled in only for the probes that have gaps."""
     if impute != "neighbours":
         return None
-    gapped = np.flatnonzero(np.any([np.isnan(X).any(axis=0) for X in (source, *others)], axis=0))
+    counts = sum(gap_counts(X, [np.ones(len(X), bool)]) for X in (source, *others))
+    gapped = np.flatnonzero(counts)
     found = nearest_probes(source, means, gapped)
     table = np.zeros((len(means), found.shape[1]), np.intp)
     table[gapped] = found
@@ -88,6 +129,7 @@ def gap_neighbours(
 
 def prepare_source(
     source: Source,
+    space: Workspace,
     *,
     label: str,
     group: str | None,
@@ -97,38 +139,34 @@ def prepare_source(
     manifest: pd.Series | None,
     detection_threshold: float,
     tissue: str | None = None,
-) -> AnnData:
-    """Return betas sorted by sample and probe id, gaps still open, in the layout of a reference."""
+) -> Prepared:
     notes = Notes()
-    listed = source if isinstance(source, list | tuple) else [source]
-    if not listed:
-        raise InputError("There is no source. Give at least one study.")
     studies = [
         Study(
             data, "source", notes, scale=scale, manifest=manifest,
             detection_threshold=detection_threshold,
         )
-        for data in listed
+        for data in listed(source)
     ]  # fmt: skip
     methylation = studies[0].is_methylation
     transform = transform or ("horvath" if methylation and is_age(label) else "none")
     sheets = [_sheet(study, label, group, tissue, transform, notes) for study in studies]
     features = _shared_features(studies)
-    data = join_studies(
-        [
-            AnnData(study.values(features), sheet, uns={"input": study.data.uns.get("input", {})})
-            for study, sheet in zip(studies, sheets, strict=True)
-        ]
+    records = [{"input": study.data.uns.get("input", {})} for study in studies]
+    data = join_samples(
+        [AnnData(obs=obs, uns=uns) for obs, uns in zip(sheets, records, strict=True)]
     )
+    values = stack_samples([study.values(features, space) for study in studies])
 
-    gaps = np.isnan(data.X)
-    failed, sparse = mostly_missing(gaps)
+    failed = failed_samples(values)
+    sparse = mostly_missing(gap_counts(values, [~failed]), [~failed])
     if failed.any():
         text = f"Left out {count(failed.sum(), 'source sample')} with most values missing."
         notes.add(text, source_ids=data.obs_names[failed])
     rows = np.array([i for i in data.obs_names.argsort() if not failed[i]], dtype=int)
     status = np.where(sparse, "mostly missing in source", "").astype(object)
-    status[~sparse & _is_constant(data.X, rows)] = "constant in source"
+    values = take_samples(values, rows)
+    status[~sparse & _is_constant(values)] = "constant in source"
     used = status == ""
     obs = data.obs.iloc[rows].assign(label=lambda table: table["label"].astype(float))
     name = describe(data, "source", "file")
@@ -153,7 +191,8 @@ def prepare_source(
         "notes": list(notes),
     }
     var = pd.DataFrame(index=features[used])
-    return AnnData(data.X[np.ix_(rows, used)], obs, var, uns={REFERENCE_KEY: record})
+    reference = AnnData(None, obs, var, uns={REFERENCE_KEY: record})
+    return Prepared(reference, take_features(values, used))
 
 
 def _sheet(
@@ -186,12 +225,12 @@ def _shared_features(studies: Sequence[Study]) -> pd.Index:
     return features
 
 
-def _is_constant(X: Floats, rows: np.ndarray) -> np.ndarray:
-    blocks = (X[rows, block] for block in feature_blocks(X.shape[1], len(rows)))
-    spans = [
-        np.fmax.reduce(b, initial=-np.inf) <= np.fmin.reduce(b, initial=np.inf) for b in blocks
-    ]
-    return np.concatenate(spans)
+def _is_constant(X: Matrix) -> np.ndarray:
+    def check(block: slice) -> np.ndarray:
+        values = X[:, block]
+        return np.fmax.reduce(values, initial=-np.inf) <= np.fmin.reduce(values, initial=np.inf)
+
+    return per_feature(check, X)
 
 
 def _check_enough(labels: pd.Series, n_features: int, label: str, name: str) -> None:

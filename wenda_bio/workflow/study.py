@@ -1,17 +1,30 @@
 """One input matrix, with its probes named consistently and its values on a known scale."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from anndata import AnnData
-from scipy.sparse import issparse
 
-from wenda_bio.core.arrays import Floats, feature_blocks
+from wenda_bio.core.arrays import Floats, Ints, Matrix, feature_blocks
+from wenda_bio.core.runner import current
+from wenda_bio.core.threads import thread_map
 from wenda_bio.errors import InputError, count, examples
+from wenda_bio.io.files import reading
 from wenda_bio.io.matrix import float_type
+from wenda_bio.io.stored import read_columns, read_slab, slabs, spans
 from wenda_bio.methylation.probes import canonical_ids, exclusions
-from wenda_bio.methylation.scale import LIMITS, SCALE_NAMES, possible_scales, to_betas
+from wenda_bio.methylation.scale import (
+    LIMITS,
+    SCALE_NAMES,
+    possible_scales,
+    sampled_probes,
+    to_betas,
+)
 from wenda_bio.probes import has_probe_ids
 from wenda_bio.workflow.notes import Notes
+from wenda_bio.workflow.workspace import Workspace
 
 
 class Study:
@@ -42,11 +55,10 @@ class Study:
     ) -> None:
         if not isinstance(data, AnnData):
             raise InputError(f"The {role} must be an AnnData, as wenda_bio.read returns.")
-        self.data = data = data.to_memory() if data.isbacked else data
+        self.data, self._X = data, data.X
         self.name, self.sheet = describe(data, role, "file"), describe(data, role, "sheet")
         self.detection_threshold = detection_threshold
         self._check_shape()
-        self._X = np.asarray(data.X.toarray() if issparse(data.X) else data.X)
         self._p_values = data.layers.get("detection_p")
         self.n_failed = 0
 
@@ -58,44 +70,68 @@ class Study:
             self.feature = canonical_ids(data.var_names)
             if not keep_all:  # a published clock may well use a probe that we would not
                 self.excluded = exclusions(self.feature, *self._chromosomes(manifest))
-            self.scale = self._settle_scale(scale)
+            with reading(self.name):
+                self.scale = self._settle_scale(scale)
             if self.scale in ("percent", "m"):
                 notes.add(f"{self.name} holds {SCALE_NAMES[self.scale]}, now turned into betas.")
         self.features = (
             pd.Index(self.feature[self.excluded == ""], dtype=object).unique().sort_values()
         )
 
-    def values(self, features: pd.Index) -> Floats:
-        """Return samples x ``features``: NaN where missing or failed, replicates averaged."""
-        n = self.data.n_obs
-        wanted = np.where(self.excluded == "", features.get_indexer(self.feature), -1)
-        columns = np.flatnonzero(wanted >= 0)
-        columns = columns[np.argsort(wanted[columns], kind="stable")]
-        wanted = wanted[columns]
-        out = np.full((n, len(features)), np.nan, float_type(n * len(features)))
-        for block in feature_blocks(len(features), n):
-            part = slice(*wanted.searchsorted([block.start, block.stop]))
-            values = self._clean(columns[part])
-            present, starts = np.unique(wanted[part], return_index=True)
-            if len(present) < values.shape[1]:
-                seen = np.add.reduceat(~np.isnan(values), starts, axis=1, dtype=int)
-                values = np.add.reduceat(np.nan_to_num(values), starts, axis=1)
-                values /= np.where(seen, seen, np.nan)
-            out[:, block if len(present) == block.stop - block.start else present] = values
+    def values(self, features: pd.Index, space: Workspace | None = None) -> Matrix:
+        """Return samples x ``features``: NaN where missing or failed, replicates averaged.
+
+        The input is read once, in its own order.
+        """
+        n, space = self.data.n_obs, space or Workspace()
+        place = np.where(self.excluded == "", features.get_indexer(self.feature), -1)
+        copies = np.bincount(place[place >= 0], minlength=len(features))
+        out = space.matrix((n, len(features)), float_type(n * len(features)))
+        # Replicates may lie far apart, so they wait here, sorted by feature.
+        repeated = np.flatnonzero(np.append(copies, 0)[place] > 1)
+        repeated = repeated[np.argsort(place[repeated], kind="stable")]
+        waiting, turn = space.matrix((n, len(repeated)), float), np.full(len(place), -1)
+        turn[repeated] = np.arange(len(repeated))
+
+        def keep(columns: Ints, values: Floats) -> None:
+            single = turn[columns] < 0
+            out[:, place[columns[single]]] = values if single.all() else values[:, single]
+            waiting[:, turn[columns[~single]]] = values[:, ~single]
+
+        self._read(np.flatnonzero(place >= 0), keep)
+        merged, starts = np.unique(place[repeated], return_index=True)
+        starts = np.append(starts, len(repeated))
+        for block in feature_blocks(len(merged), n):
+            values = waiting[:, starts[block.start] : starts[block.stop]]
+            at = starts[block] - starts[block.start]
+            seen = np.add.reduceat(~np.isnan(values), at, axis=1, dtype=int)
+            sums = np.add.reduceat(np.nan_to_num(values), at, axis=1)
+            out[:, merged[block]] = sums / np.where(seen, seen, np.nan)
+        absent = np.flatnonzero(copies == 0)
+        out[:, absent] = np.full((n, len(absent)), np.nan)
         return out
 
-    def _clean(self, columns: np.ndarray) -> Floats:
-        values = (
-            self._X.take(columns, axis=1) if self._X.flags.c_contiguous else self._X[:, columns]
-        )
-        values = values.astype(np.float64, copy=False)
-        if self._p_values is not None:
-            p_values = self._p_values[:, columns]
-            failed = (
-                p_values.toarray() if issparse(p_values) else p_values
-            ) > self.detection_threshold
-            self.n_failed += int((failed & ~np.isnan(values)).sum())
-            values[failed] = np.nan
+    def _read(self, columns: Ints, keep: Callable[[Ints, Floats], None]) -> None:
+        """Hand each block of ``columns`` to ``keep``, as betas."""
+
+        def clean(start: int, slab: Floats, p_values: Floats | None, columns: Ints) -> int:
+            values, n_failed = slab[:, columns - start].astype(np.float64, copy=False), 0
+            if p_values is not None:
+                failed = p_values[:, columns - start] > self.detection_threshold
+                n_failed = int((failed & ~np.isnan(values)).sum())
+                values[failed] = np.nan
+            keep(columns, self._checked_betas(values, columns))
+            return n_failed
+
+        with thread_map(current().threads) as parallel:
+            for span, part in spans(self._X, columns):
+                with reading(self.name):
+                    slab = read_slab(self._X, span)
+                    p_values = None if self._p_values is None else read_slab(self._p_values, span)
+                blocks = [part[block] for block in feature_blocks(len(part), len(slab))]
+                self.n_failed += sum(parallel(partial(clean, span.start, slab, p_values), blocks))
+
+    def _checked_betas(self, values: Floats, columns: Ints) -> Floats:
         low, high = LIMITS.get(self.scale, (-1e30, 1e30))
         wrong = (values < low) | (values > high)
         if self.scale == "m":
@@ -111,7 +147,7 @@ class Study:
 
     def _check_shape(self) -> None:
         data = self.data
-        if data.X is None or not (data.n_obs and data.n_vars) or data.X.dtype.kind not in "biuf":
+        if self._X is None or not (data.n_obs and data.n_vars) or self._X.dtype.kind not in "biuf":
             raise InputError(f"{self.name} has no numeric values in X.")
         if has_probe_ids(data.obs_names[:1000]) and not has_probe_ids(data.var_names[:1000]):
             raise InputError(f"{self.name} has probes where the samples belong. Transpose it.")
@@ -137,7 +173,8 @@ class Study:
     def _settle_scale(self, stated: str | None) -> str:
         if stated == "none":
             return stated
-        possible = possible_scales(self._X)
+        sample = read_columns(self._X, sampled_probes(*self.data.shape))
+        possible = possible_scales(sample)
         declared = self.data.uns.get("input", {}).get("scale")
         if len(possible) != 1:
             stated = stated or (declared if isinstance(declared, str) else None)
@@ -149,7 +186,7 @@ class Study:
                 "Say which with --scale percent or --scale m."
             )
         if not possible:
-            known = self._X[np.isfinite(self._X)]
+            known = sample[np.isfinite(sample)]
             found = (
                 f"they run from {known.min():g} to {known.max():g}" if known.size else "all are NA"
             )
@@ -164,7 +201,10 @@ class Study:
         """Betas among percentages or M-values break no limit, so they need their own check."""
         if scale == "beta" or self.data.n_vars < 20:
             return
-        low, high = np.fmin.reduce(self._X, axis=1), np.fmax.reduce(self._X, axis=1)
+        low = high = np.full(self.data.n_obs, np.nan)
+        for values in (read_slab(self._X, slab) for slab in slabs(self._X)):
+            low = np.fmin(low, np.fmin.reduce(values, axis=1))
+            high = np.fmax(high, np.fmax.reduce(values, axis=1))
         odd = (low >= 0) & (high <= 1) & (high > low)
         if odd.any():
             raise InputError(

@@ -47,8 +47,8 @@ class Trust:
 
     def _domain(self, name: str, fit: DomainFit, clock: Clock) -> tuple[pd.DataFrame, dict]:
         rows, shifts, labels = self.adapter.target.domains[name], self.adapter.shifts, self.labels
-        values = self.aligned.raw_target[
-            np.ix_(rows, self.aligned.features.get_indexer(inputs_of(clock)))
+        values = self.aligned.raw_target[:, self.aligned.features.get_indexer(inputs_of(clock))][
+            rows
         ]
         score, filled = apply_clock(clock, values)
         score[self.aligned.failed[rows]] = np.nan
@@ -102,7 +102,7 @@ class Trust:
     def _variance_from_gaps(self, name: str, fit: DomainFit, rows: np.ndarray) -> Floats:
         """A filled value lacks the sample's own deviation, and its domain's offset."""
         used = np.flatnonzero(fit.coef)
-        gaps = np.isnan(self.aligned.raw_target[np.ix_(rows, used)])
+        gaps = np.isnan(self.aligned.raw_target[:, used][rows])
         shift = self.adapter.shifts.domains.get(name)
         lost = gaps @ (fit.coef * shift.mean)[used] if shift else 0
         source = self.adapter.engine.labelled[used]

@@ -1,0 +1,64 @@
+"""What the speed benchmarks share: timers, and simulated studies of any size."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+
+import wenda_bio as wb
+from wenda_bio.io.write import write
+
+T = TypeVar("T")
+PAPER = (1866, 1001, 12_980)
+TISSUES = {
+    "source_tissues": [f"tissue {i}" for i in range(19)],
+    "target_tissues": {f"new tissue {i}": i / 30 for i in range(10)},
+}
+
+
+def paper_sized() -> tuple[AnnData, AnnData]:
+    """1,866 x 12,980 from 19 tissues, and 1,001 targets in 10 domains, up to 30% altered."""
+    return wb.simulate_cohorts(*PAPER, **TISSUES)
+
+
+def stored_study(folder: Path, n_source: int, n_target: int, n_probes: int) -> list[Path]:
+    """Simulate such a study piece by piece into two float32 Zarr stores, unless they exist."""
+    paths = [folder / f"{n_source}-{n_target}-{n_probes}-{side}.zarr" for side in "st"]
+    if all(path.exists() for path in paths):
+        return paths
+    raws = [path.with_suffix(".raw") for path in paths]
+    names, width = [], PAPER[2]
+    for part, start in enumerate(range(0, n_probes, width)):
+        sides = wb.simulate_cohorts(
+            n_source, n_target, min(width, n_probes - start), part=part, **TISSUES
+        )
+        names += list(sides[0].var_names)
+        for raw, data in zip(raws, sides, strict=True):
+            with raw.open("ab" if part else "wb") as stream:
+                stream.write(np.ascontiguousarray(data.X.T, np.float32).data)
+    for path, raw, data in zip(paths, raws, sides, strict=True):
+        X = np.memmap(raw, np.float32, "r", shape=(data.n_obs, n_probes), order="F")
+        write(AnnData(X, data.obs, pd.DataFrame(index=names)), path)
+        raw.unlink()
+    return paths
+
+
+def timed(function: Callable[[], T]) -> tuple[float, T]:
+    start = time.perf_counter()
+    value = function()
+    return time.perf_counter() - start, value
+
+
+def command(*arguments: object) -> tuple[float, float]:
+    """Run wenda-bio in a process of its own. Returns seconds and peak memory in GB."""
+    start = time.perf_counter()
+    words = [sys.executable, "-m", "wenda_bio", *map(str, arguments)]
+    # GNU time's own child starts small; a child of this process would inherit its peak.
+    done = subprocess.run(["time", "-f", "%M", *words], capture_output=True, text=True, check=True)
+    return time.perf_counter() - start, int(done.stderr.split()[-1]) * 1024 / 1e9

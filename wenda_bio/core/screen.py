@@ -1,0 +1,31 @@
+"""The paper's pre-screen: keep the features that a barely penalised elastic net selects."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from wenda_bio.core.arrays import Bools
+from wenda_bio.core.engine import Engine
+from wenda_bio.core.pool import Solution
+from wenda_bio.core.solver.fit import Tolerance
+
+LAMBDA = 1.1e-4
+_TOLERANCE = Tolerance(1e-5, 1e-9)
+
+
+def screen(engine: Engine) -> Bools:
+    """Return the features selected on all samples, and then on each fold's training samples.
+
+    A screen sees labels, so a fold that used the first row would understate its error.
+    """
+    problem, ones = engine.problem, np.ones(engine.source.shape[1])
+    selected = np.zeros((len(np.unique(engine.folds)) + 1, len(ones)), bool)
+    route = problem.route(ones, np.array([LAMBDA]))
+
+    def record(step: int, solutions: Sequence[Solution]) -> None:
+        if step == len(route) - 1:
+            for row, solution in zip(selected, solutions, strict=True):
+                row[solution.features] = True
+
+    problem.trace(ones, route, record, engine.folds, _TOLERANCE)
+    return selected

@@ -1,0 +1,92 @@
+"""Read and write a user's matrix a slab of features at a time, wherever it is stored.
+
+It may be an array, dense or sparse, a memory map, an HDF5 dataset or a Zarr array.
+"""
+
+import mmap
+import tempfile
+from collections.abc import Iterator
+from copy import deepcopy
+from typing import Any
+
+import numpy as np
+from anndata import AnnData
+from numpy.typing import NDArray
+from scipy.sparse import issparse
+
+from wenda_bio.core.arrays import Ints, Matrix, block_width, cut
+from wenda_bio.io.files import PathLike
+
+_BLOCKS_PER_SLAB = 8  # a store with samples in its rows is slow to read in narrow strips
+_MAPPED_BYTES = 2**26  # how much of a memory map is touched before its pages are given back
+
+
+def is_stored(X: Any) -> bool:
+    """Whether a matrix is on disk."""
+    return _mapping(X) is not None or not (X is None or isinstance(X, np.ndarray) or issparse(X))
+
+
+def slabs(X: Any) -> Iterator[slice]:
+    return cut(slice(0, X.shape[1]), _BLOCKS_PER_SLAB * block_width(X.shape[0]))
+
+
+def read_slab(X: Any, features: slice) -> NDArray[Any]:
+    values = X[:, features]
+    if _mapping(X) is None:
+        return values.toarray() if issparse(values) else np.asarray(values)
+    out = np.empty_like(values, subok=False)
+    _copy_in_pieces(out, values)
+    return out
+
+
+def read_columns(X: Any, columns: Ints) -> NDArray[Any]:
+    """Read some columns, whose numbers rise."""
+    parts = [read_slab(X, span)[:, part - span.start] for span, part in spans(X, columns)]
+    return np.concatenate(parts, axis=1)
+
+
+def spans(X: Any, columns: Ints) -> Iterator[tuple[slice, Ints]]:
+    """Group rising column numbers by slab, each group with the slice that covers it."""
+    for slab in slabs(X):
+        part = columns[slice(*columns.searchsorted([slab.start, slab.stop]))]
+        if len(part):
+            yield slice(int(part[0]), int(part[-1]) + 1), part
+
+
+def mapped_copy(X: Matrix, folder: PathLike | None) -> NDArray[Any]:
+    """Copy a matrix to a memory map of a nameless file, which goes when the array does."""
+    with tempfile.TemporaryFile(dir=folder) as file:
+        for slab in slabs(X):
+            file.write(np.ascontiguousarray(X[:, slab].T).data)
+        file.flush()
+        return np.memmap(file, X.dtype, "r", shape=X.shape, order="F")
+
+
+def copy_of(data: AnnData, *, load: bool) -> AnnData:
+    """Copy everything. Matrices on disk are loaded or, without ``load``, shared."""
+    matrices = {"": data.X} | {name: X for name, X in data.layers.items() if name}
+    if not any(map(is_stored, matrices.values())):
+        return data.copy()
+    if load:
+        matrices = {name: np.array(read_slab(X, slice(None))) for name, X in matrices.items()}
+    slots = ("uns", "obsm", "varm", "obsp", "varp")
+    rest = {slot: deepcopy(dict(getattr(data, slot))) for slot in slots}
+    return AnnData(matrices.pop(""), data.obs.copy(), data.var.copy(), layers=matrices, **rest)
+
+
+def _mapping(X: Any) -> mmap.mmap | None:
+    """The file behind a memory map, unless it is copy-on-write and so partly in memory."""
+    while isinstance(X, np.ndarray) and getattr(X, "mode", "") != "c":
+        X = X.base
+    return X if isinstance(X, mmap.mmap) else None
+
+
+def _copy_in_pieces(out: NDArray[Any], values: NDArray[Any]) -> None:
+    """Pages that were read would otherwise count as this process's memory."""
+    if values.strides[0] < values.strides[1]:
+        out, values = out.T, values.T
+    step, mapping = max(_MAPPED_BYTES // max(abs(values.strides[0]), 1), 1), _mapping(values)
+    for start in range(0, len(values), step):
+        out[start : start + step] = values[start : start + step]
+        if mapping is not None and hasattr(mmap, "MADV_DONTNEED"):
+            mapping.madvise(mmap.MADV_DONTNEED)
