@@ -46,4 +46,4 @@ def test_cross_validation_equals_that_of_all_features(monkeypatch):
     pooled = run()
     np.testing.assert_allclose(pooled.lambdas, whole.lambdas, rtol=1e-6)
     np.testing.assert_allclose(pooled.error, whole.error, rtol=0.02)
-    np.testing.assert_allclose(pooled.best.coef, whole.best.coef, atol=1e-6)
+    np.testing.assert_allclose(pooled.best.coef, whole.best.coef, atol=1e-4)

@@ -16,12 +16,14 @@ def noise():
     return engine, screen(engine)
 
 
-def test_it_keeps_what_scikit_learn_selects(noise):
-    engine, selected = noise
-    net = ElasticNet(l1_ratio=0.8, tol=1e-12, max_iter=100_000, warm_start=True)
+def test_it_keeps_what_scikit_learn_selects():
+    rng = np.random.default_rng(0)
+    X, y = Standardised(rng.normal(size=(15, 80))), rng.normal(size=15)
+    engine = Engine(X, (y - y.mean()) / y.std(), np.arange(15) % 3)
+    net = ElasticNet(l1_ratio=0.8, tol=1e-12, max_iter=10**6, warm_start=True)
     for lam in np.geomspace(0.1, LAMBDA, 12):
         net.set_params(alpha=lam).fit(engine.source[:], engine.y)
-    assert np.count_nonzero(selected[0] != (net.coef_ != 0)) <= 3
+    np.testing.assert_array_equal(screen(engine)[0], net.coef_ != 0)
 
 
 def test_a_screen_of_noise_does_not_flatter_the_error(noise):

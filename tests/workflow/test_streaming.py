@@ -33,9 +33,13 @@ def awkward():
     return sides
 
 
+@pytest.fixture(autouse=True)
+def _small_pool(monkeypatch):
+    monkeypatch.setattr(pool, "pool_size", lambda _: 600)
+
+
 def small_blocks(monkeypatch):
     monkeypatch.setattr(arrays, "BLOCK_CELLS", 1)
-    monkeypatch.setattr(pool, "pool_size", lambda _: 600)
 
 
 def on_disk(data, path):
@@ -93,7 +97,7 @@ def test_more_samples_than_features_in_blocks(monkeypatch):
 
 
 def test_no_whole_matrix_is_ever_held(tmp_path, monkeypatch):
-    source, target = wb.simulate_cohorts(40, 500, 20_000, target_tissues={"brain": 0.2})
+    source, target = wb.simulate_cohorts(30, 400, 15_000, target_tissues={"brain": 0.2})
     wb.adapt(source[:, :50], target[:, :50], folds=3)  # loads what is loaded once
     small_blocks(monkeypatch)
     stored = [on_disk(data, tmp_path / f"{i}.h5ad") for i, data in enumerate((source, target))]

@@ -7,10 +7,8 @@ import numpy as np
 from wenda_bio.core.arrays import Bools
 from wenda_bio.core.engine import Engine
 from wenda_bio.core.pool import Solution
-from wenda_bio.core.solver.fit import Tolerance
 
 LAMBDA = 1.1e-4
-_TOLERANCE = Tolerance(1e-5, 1e-9)
 
 
 def screen(engine: Engine) -> Bools:
@@ -27,5 +25,5 @@ def screen(engine: Engine) -> Bools:
             for row, solution in zip(selected, solutions, strict=True):
                 row[solution.features] = True
 
-    problem.trace(ones, route, record, engine.folds, _TOLERANCE)
+    problem.trace(ones, route, record, engine.folds)
     return selected
