@@ -96,16 +96,20 @@ def test_more_samples_than_features_in_blocks(monkeypatch):
     np.testing.assert_allclose(wb.FeatureModels().fit(X).confidence(T), expected, atol=1e-7)
 
 
-def test_no_whole_matrix_is_ever_held(tmp_path, monkeypatch):
-    source, target = wb.simulate_cohorts(30, 400, 15_000, target_tissues={"brain": 0.2})
-    wb.adapt(source[:, :50], target[:, :50], folds=3)  # loads what is loaded once
+def test_memory_does_not_grow_with_the_matrix(tmp_path, monkeypatch):
+    source, target = wb.simulate_cohorts(30, 500, 9000, target_tissues={"brain": 0.2})
     small_blocks(monkeypatch)
-    stored = [on_disk(data, tmp_path / f"{i}.h5ad") for i, data in enumerate((source, target))]
-    tracemalloc.start()
-    wb.adapt(*stored, folds=3, work=tmp_path, threads=1)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < target.X.nbytes
+    monkeypatch.setattr("wenda_bio.workflow.study.sampled_probes", lambda *_: np.arange(200))
+    peaks = []
+    for p in (50, 3000, 9000):  # the first loads what is loaded once
+        stored = [
+            on_disk(data[:, :p], tmp_path / f"{len(data)}-{p}.h5ad") for data in (source, target)
+        ]
+        tracemalloc.start()
+        wb.adapt(*stored, folds=2, work=tmp_path, threads=1)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[2] - peaks[1] < target.X[:, 3000:].nbytes / 4
 
 
 def test_a_copy_on_write_map_keeps_its_changes(source, target, expected, tmp_path):
