@@ -109,7 +109,7 @@ def fit(
         solution = train(
             lambda variants, samples: cohort.read(used[variants], rows[samples]),
             factors[used], y[rows], binary=bool(classes), folds=folds, covariates=fixed[:, fitted],
-            offset=known.sum(axis=1), settings=settings, progress=progress,
+            offset=known.sum(axis=1), settings=settings, name=cohort.name, progress=progress,
         )  # fmt: skip
     for message in dict.fromkeys(str(warning.message) for warning in caught):
         logger.warning("%s", message)

@@ -38,15 +38,15 @@ class Solution:
 
 def train(
     read: Reader, factors: Floats, y: Floats, *, binary: bool, folds: Ints, covariates: Floats,
-    offset: Floats, settings: Settings, progress: Progress | None = None,
+    offset: Floats, settings: Settings, name: str = "X", progress: Progress | None = None,
 ) -> Solution:  # fmt: skip
-    """Fit the variants that ``read`` gives, one for each of the penalty ``factors``."""
+    """Fit the variants that ``read`` gives, one per penalty factor. Errors call them ``name``."""
     order, n_variants = np.argsort(folds, kind="stable"), len(factors)
     factors = np.append(factors, np.full(covariates.shape[1], settings.covariate_penalty))
     with thread_map(settings.threads if len(y) * n_variants > _THREADED_CELLS else 1) as parallel:
         columns = Columns(read, n_variants, covariates, order, folds[order], parallel)
         if not np.any(columns.origin < n_variants):
-            raise InputError("No variant varies enough among the training samples to be fitted.")
+            raise InputError(f"{name}: no variant varies enough in the training samples to fit.")
         problem = Problem(
             columns,
             y[order],
