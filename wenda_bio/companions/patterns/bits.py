@@ -26,12 +26,15 @@ def batch_size(words: int) -> int:
     return min(max(2**17 // words, 64), 8192)
 
 
-@intrinsic
-def popcount(_context: Any, _word: Any) -> Any:
+def _popcount(_context: Any, _word: Any) -> Any:
     def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         return builder.ctpop(arguments[0])
 
     return types.int64(types.uint64), generate
+
+
+#: Counts a word's bits with the processor's own instruction. For kernels only.
+popcount: Any = intrinsic(_popcount)
 
 
 def overlaps(sets: Words, others: Words) -> Ints:

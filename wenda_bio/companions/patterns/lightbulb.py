@@ -90,7 +90,7 @@ def _matches(codes: Ints, flip: int, keys: Ints, heads: Ints, chain: Ints, out: 
     for slot in range(len(heads)):
         heads[slot] = -1
     for j in range(n):
-        key = 0
+        key = np.int64(0)
         for bit in range(len(codes)):
             key |= (np.int64(codes[bit, j >> 3]) >> (j & 7) & 1) << bit
         i = heads[(key ^ flip) & mask]

@@ -18,7 +18,8 @@ class Best:
 
     def __init__(self, size: int) -> None:
         self._size, self._scores = size, np.empty(0, np.float32)
-        self.pairs, self.floor, self.n_scored = np.empty(0, np.int64), -1.0, 0
+        self.pairs: Ints = np.empty(0, np.int64)
+        self.floor, self.n_scored = -1.0, 0
 
     def add(self, pairs: Ints, scores: Floats) -> None:
         new = scores > self.floor

@@ -24,7 +24,8 @@ def read_list(path: PathLike) -> pd.Series:
 def read_numbers(path: PathLike, dtype: type[np.floating] = np.float64) -> Floats:
     """Read rows of numbers between spaces, tabs, commas or semicolons. Gaps are NaN."""
     with reading(path), open_text(path) as stream:
-        blocks, cells, width, n_rows = [], [], 0, 0
+        cells: list[str] = []
+        blocks, width, n_rows = [], 0, 0
         for number, line in enumerate(stream, start=1):
             if not (line := line.replace('"', "").strip()).strip(",; \t"):
                 continue

@@ -19,7 +19,7 @@ def simulate_markers(
     Parameters
     ----------
     pattern
-        ``"itemset"``: 0/1 markers, three of which a third of the cases have together.
+        ``"itemset"``: 0/1 markers, three of which half of the cases have together.
         ``"interval"``: betas, where half of the cases are methylated at one of five neighbours.
         ``"pair"``: dosages, two of which are correlated one way in cases and the other in controls.
 
@@ -35,8 +35,8 @@ def simulate_markers(
     is_case = np.arange(n_samples) % 2 == 0
     planted = n_markers // 4 + np.arange({"itemset": 3, "interval": 5, "pair": 2}[pattern])
     if pattern == "itemset":
-        X = rng.random(shape) < 0.15
-        X[np.ix_(is_case & (rng.random(n_samples) < 1 / 3), planted)] = True
+        X = rng.random(shape) < 0.3
+        X[np.ix_(is_case & (rng.random(n_samples) < 0.5), planted)] = True
     elif pattern == "interval":
         high = rng.random(shape) < 0.04
         carriers = np.flatnonzero(is_case & (rng.random(n_samples) < 0.5))
@@ -45,7 +45,7 @@ def simulate_markers(
     else:
         frequencies = rng.uniform(0.1, 0.5, n_markers)
         frequencies[planted] = 0.5
-        X = sum((rng.random(shape, np.float32) < frequencies).view(np.int8) for _ in range(2))
+        X = (rng.random((2, *shape), np.float32) < frequencies).sum(axis=0, dtype=np.int8)
         mirrored = np.where(is_case, X[:, planted[0]], 2 - X[:, planted[0]])
         X[:, planted[1]] = np.where(rng.random(n_samples) < 0.7, mirrored, X[:, planted[1]])
     number, half = np.arange(n_markers), -(-n_markers // 2)
@@ -68,7 +68,7 @@ def simulate_graphs(n_graphs: int = 100, n_nodes: int = 12, *, seed: int = 0) ->
     for graph, is_case in enumerate(classes, start=1):
         labels = rng.choice(["C", "N", "O"], n_nodes, p=[0.7, 0.15, 0.15])
         bonds = [(v, (v + 1) % 3, "single") for v in range(3)]
-        bonds += [(rng.integers(max(v - 3, 0), v), v, "single") for v in range(3, n_nodes)]
+        bonds += [(int(rng.integers(max(v - 3, 0), v)), v, "single") for v in range(3, n_nodes)]
         if rng.random() < (0.7 if is_case else 0.05):
             labels[-3:] = "S", "O", "O"
             bonds[-2:] = [(n_nodes - 3, n_nodes - end, "double") for end in (1, 2)]

@@ -1,0 +1,186 @@
+"""Time the patterns companion beside its peers, and measure its error rate under the null.
+
+Usage: python benchmarks/patterns.py [kernel subgraphs lightbulb errors genome] [--data DIR]
+Needs grakel and gspan-mining. DIR holds MUTAG/, tictactoe/, intervals/ and avrB/.
+Times are process CPU seconds on one thread, after compiling, with the input in memory.
+"""
+
+import argparse
+import logging
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from wenda_bio.companions import patterns
+
+
+def timed(function: Callable[[], Any], repeats: int = 1) -> tuple[float, Any]:
+    """Return the least time of several calls, and the value."""
+    seconds = []
+    for _ in range(repeats):
+        start = time.process_time()
+        value = function()
+        seconds.append(time.process_time() - start)
+    return min(seconds), value
+
+
+def report(task: str, ours: float, peer: str, theirs: float) -> None:
+    print(f"{task}: {ours:.4g} s; {peer} {theirs:.4g} s; ratio {theirs / ours:.1f}", flush=True)
+
+
+def as_lists(graphs: patterns.Graphs) -> list[tuple[dict[int, int], dict[tuple[int, int], int]]]:
+    """Return each graph's node labels and edge labels, with each edge both ways."""
+    lists: list[Any] = [({}, {}) for _ in range(len(graphs))]
+    for node, graph in enumerate(graphs.node_graphs):
+        lists[graph][0][node] = int(graphs.node_labels[node])
+        for arc in range(graphs.starts[node], graphs.starts[node + 1]):
+            lists[graph][1][node, int(graphs.neighbours[arc])] = int(graphs.edge_labels[arc])
+    return lists
+
+
+def kernel(data: Path) -> None:
+    import grakel
+
+    for name, graphs in (
+        ("MUTAG", patterns.read_graphs(data / "MUTAG")),
+        ("2,000 simulated graphs", patterns.simulate_graphs(2000, 30)),
+    ):
+        given = [grakel.Graph(set(edges), nodes) for nodes, edges in as_lists(graphs)]
+        peer = grakel.WeisfeilerLehman(n_iter=3)
+        theirs, expected = timed(partial(peer.fit_transform, given), 5)
+        ours, gram = timed(partial(patterns.WeisfeilerLehman(3).fit_transform, graphs), 5)
+        assert (gram == expected).all()
+        report(f"Kernel, {name}", ours, "grakel", theirs)
+
+
+def subgraphs(data: Path) -> None:
+    """The peer is told the final support, and only lists the patterns that have it."""
+    from gspan_mining import gSpan
+
+    class Quiet(gSpan):
+        n_found = 0
+
+        def _read_graphs(self) -> None:
+            if not self.graphs:
+                super()._read_graphs()
+
+        def _report(self, projected: Any) -> None:
+            self.n_found += 1
+
+    graphs = patterns.read_graphs(data / "MUTAG")
+    lines = []
+    for number, (nodes, edges) in enumerate(as_lists(graphs)):
+        lines += [f"t # {number}", *(f"v {v} {label}" for v, label in nodes.items())]
+        lines += [f"e {u} {v} {label}" for (u, v), label in edges.items() if u < v]
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "graphs.txt")
+        path.write_text("\n".join([*lines, "t # -1"]))
+        for size in (6, 8):
+            search = partial(patterns.significant_subgraphs, graphs, max_nodes=size)
+            ours, found = timed(partial(search, correction="lamp"), 4)
+            peer = Quiet(path, found.summary["min_support"], 2, size)
+            peer._read_graphs()
+            theirs, _ = timed(peer.run, 2)
+            counts = f"{found.summary['n_testable']} and {peer.n_found // 2} patterns"
+            report(f"Subgraphs of up to {size} nodes ({counts})", ours, "gspan-mining", theirs)
+    seconds, found = timed(partial(patterns.significant_subgraphs, graphs))
+    print(f"Subgraphs of any size: {seconds:.1f} s; {found.summary}")
+
+
+def lightbulb(data: Path) -> None:
+    """Plant 20 pairs at each of four differences, with opposite correlations in the classes."""
+    differences, n_samples, rng = (0.6, 0.8, 1.0, 1.2), 1000, np.random.default_rng(0)
+    y = np.arange(n_samples) % 2 == 0
+    X = (rng.random((2, 50_000, n_samples), np.float32) < 0.5).sum(axis=0, dtype=np.int8)
+    for pair, difference in enumerate(np.repeat(differences, 20)):
+        copied = rng.random(n_samples) < difference / 2
+        X[2 * pair + 1, copied] = np.where(y, X[2 * pair], 2 - X[2 * pair])[copied]
+    screen = partial(patterns.epistasis_screen, label=y, threads=1)
+    screen(X[:99].T, method="lightbulb")
+    theirs, exact = timed(partial(screen, X.T, method="exact"))
+    best = exact.table["marker_1"] + " " + exact.table["marker_2"]
+    planted = pd.Series([f"{2 * pair} {2 * pair + 1}" for pair in range(80)])
+    print(f"The exact top 100 hold {planted.isin(best).sum()} of the 80 planted pairs")
+    for seed in range(3):
+        ours, found = timed(partial(screen, X.T, method="lightbulb", random_state=seed))
+        report("Lightbulb, 50,000 SNPs x 1,000 samples", ours, "exact", theirs)
+        names = found.table["marker_1"] + " " + found.table["marker_2"]
+        recall = planted.isin(names).groupby(np.repeat(differences, 20)).sum().to_dict()
+        share = found.summary["n_scored"] / found.summary["n_pairs"]
+        print(f"  scored {share:.2%}; {best.isin(names).sum()} of the top 100; of 20: {recall}")
+
+
+def errors(data: Path, runs: int = 400) -> None:
+    """Count the runs with any hit when the labels are shuffled, within strata if there are any."""
+    boards = pd.read_csv(data / "tictactoe/boards.csv")
+    wins = boards.pop("x_wins").to_numpy()
+    items = pd.get_dummies(boards).filter(regex="_[xo]").to_numpy()
+    graphs = patterns.read_graphs(data / "MUTAG")
+    X, y, strata = (
+        np.loadtxt(data / f"intervals/{name}.txt") for name in ("data", "labels", "covariates")
+    )
+    searches = {
+        "itemsets": (partial(patterns.significant_itemsets, items), wins, 0),
+        "subgraphs": (
+            partial(patterns.significant_subgraphs, graphs, max_nodes=5),
+            graphs.classes.to_numpy(int),
+            0,
+        ),
+        "intervals": (partial(patterns.significant_intervals, X.T), y, 0),
+        "intervals with a covariate": (
+            partial(patterns.significant_intervals, X.T, covariate=strata),
+            y,
+            strata,
+        ),
+    }
+    for name, (search, labels, groups) in searches.items():
+        for correction in ("tarone", "westfall-young"):
+            rng, n_false = np.random.default_rng(1), 0
+            for seed in range(runs):
+                by_group = pd.Series(labels).groupby(np.zeros(len(labels)) + groups)
+                shuffled = by_group.transform(rng.permutation).to_numpy()
+                found = search(shuffled, correction=correction, permutations=99, random_state=seed)
+                n_false += len(found.table) > 0
+            print(f"Runs with a false hit, {name}, {correction}: {n_false} of {runs}", flush=True)
+
+
+def genome(data: Path) -> None:
+    """Search a PLINK file set of 500,000 independent SNPs for intervals, reading included."""
+    n_samples, n_snps, rng = 2000, 500_000, np.random.default_rng(0)
+    with tempfile.TemporaryDirectory() as folder:
+        fam = (f"F S{i} 0 0 0 {1 + i % 2}\n" for i in range(n_samples))
+        Path(folder, "g.fam").write_text("".join(fam))
+        bim = (f"{1 + j // 25_000} rs{j} 0 {1 + 5000 * j} A G\n" for j in range(n_snps))
+        Path(folder, "g.bim").write_text("".join(bim))
+        with Path(folder, "g.bed").open("wb") as bed:
+            bed.write(b"\x6c\x1b\x01")
+            for _ in range(n_snps // 2000):
+                rare, draws = rng.uniform(0.01, 0.3, (2000, 1)), rng.random((2000, n_samples))
+                calls = np.stack([draws < (1 - rare) ** 2, draws < 1 - rare**2], axis=2)
+                bed.write(np.packbits(calls, bitorder="little").tobytes())
+        patterns.significant_intervals(np.eye(40), np.arange(40) < 20)
+        seconds, found = timed(partial(patterns.significant_intervals, Path(folder, "g")))
+    print(f"Intervals, 500,000 SNPs x 2,000 samples: {seconds:.1f} s; {found.summary}")
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (kernel, subgraphs, lightbulb, errors, genome)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(parts))
+    parser.add_argument("--data", type=Path, default=Path("../shared/companion-data/patterns"))
+    arguments = parser.parse_args()
+    logging.getLogger("wenda_bio").setLevel(logging.ERROR)
+    with threadpool_limits(1):
+        for name in arguments.parts:
+            parts[name](arguments.data)
+
+
+if __name__ == "__main__":
+    main()
