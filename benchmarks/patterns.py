@@ -11,6 +11,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -108,9 +109,10 @@ def lightbulb(data: Path) -> None:
     best = exact.table["marker_1"] + " " + exact.table["marker_2"]
     planted = pd.Series([f"{2 * pair} {2 * pair + 1}" for pair in range(80)])
     print(f"The exact top 100 hold {planted.isin(best).sum()} of the 80 planted pairs")
-    for seed in range(3):
-        ours, found = timed(partial(screen, X.T, method="lightbulb", random_state=seed))
-        report("Lightbulb, 50,000 SNPs x 1,000 samples", ours, "exact", theirs)
+    for sieve, seed in product((True, False), range(3)):
+        options = {"method": "lightbulb", "sieve": sieve, "random_state": seed}
+        ours, found = timed(partial(screen, X.T, **options))
+        report(f"50,000 SNPs x 1,000 samples, {options}", ours, "exact", theirs)
         names = found.table["marker_1"] + " " + found.table["marker_2"]
         recall = planted.isin(names).groupby(np.repeat(differences, 20)).sum().to_dict()
         share = found.summary["n_scored"] / found.summary["n_pairs"]
@@ -137,6 +139,11 @@ def errors(data: Path, runs: int = 400) -> None:
         "intervals with a covariate": (
             partial(patterns.significant_intervals, X.T, covariate=strata),
             y,
+            strata,
+        ),
+        "the same, with 5 cases": (
+            partial(patterns.significant_intervals, X.T, covariate=strata),
+            np.arange(len(y)) % 20 == 0,
             strata,
         ),
     }

@@ -61,7 +61,12 @@ Missing = Annotated[
 ]
 Alpha = Annotated[float, Option(metavar="P", help="The family-wise error rate.")]
 Correction = Annotated[
-    str, Option(metavar="NAME", help="tarone, westfall-young, casmap or (not for intervals) lamp.")
+    str | None,
+    Option(
+        metavar="NAME",
+        help="tarone, westfall-young, casmap or (not for intervals) lamp.  "
+        "[default: tarone; with a covariate, westfall-young]",
+    ),
 ]
 Permutations = Annotated[int, Option(metavar="N", help="The permutations for westfall-young.")]
 TimeLimit = Annotated[
@@ -97,7 +102,7 @@ def itemsets(
         Option("--closed/--all-sets", help="Test only the largest set with the same samples."),
     ] = True,
     alpha: Alpha = 0.05,
-    correction: Correction = "tarone",
+    correction: Correction = None,
     permutations: Permutations = 1000,
     time_limit: TimeLimit = 60,
     seed: o.Seed = 0,
@@ -138,7 +143,7 @@ def intervals(
         bool, Option("--all-hits", help="Write every hit, not only the best of each cluster.")
     ] = False,
     alpha: Alpha = 0.05,
-    correction: Correction = "tarone",
+    correction: Correction = None,
     permutations: Permutations = 1000,
     time_limit: TimeLimit = 60,
     seed: o.Seed = 0,
@@ -159,7 +164,7 @@ def subgraphs(
         int | None, Option(metavar="N", help="The most nodes in a fragment.")
     ] = None,
     alpha: Alpha = 0.05,
-    correction: Correction = "tarone",
+    correction: Correction = None,
     permutations: Permutations = 1000,
     time_limit: TimeLimit = 60,
     seed: o.Seed = 0,
@@ -192,6 +197,9 @@ def epistasis(
         int | None,
         Option(metavar="N", help="The lightbulb's rounds.  [default: sqrt(markers), at least 100]"),
     ] = None,
+    sieve: Annotated[
+        bool, Option(help="Take more matches, and score only those with the closest codes.")
+    ] = True,
     threads: o.Threads = None,
     seed: o.Seed = 0,
     summary: Summary = None,

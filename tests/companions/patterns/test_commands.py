@@ -80,6 +80,15 @@ def test_objects_in_memory(table):
         pd.testing.assert_frame_equal(found.table, expected)
 
 
+def test_each_value_of_a_text_column_or_factor_is_an_item():
+    y = np.arange(40) < 20
+    table = pd.DataFrame({"gene": np.where(y, "Aa", "AA"), "dose": pd.Categorical(2 * y)})
+    found = patterns.significant_itemsets(table, y).table
+    assert list(found["items"]) == ["dose=0 & gene=AA", "dose=2 & gene=Aa"]
+    found = patterns.significant_itemsets(table, y, absent=["AA", 0]).table
+    assert list(found["items"]) == ["dose=2 & gene=Aa"]
+
+
 def test_a_matrix_without_ids_in_either_orientation(cli, table):
     expected = result(cli, "intervals table.csv --label status")[["start", "end", "p_value"]]
     table["status"].to_csv("labels.txt", header=False, index=False)

@@ -27,17 +27,28 @@ def test_the_exact_method_equals_two_correlation_matrices(study, monkeypatch):
     assert found.summary["n_scored"] == found.summary["n_pairs"] == 300 * 299 / 2
 
 
-@pytest.mark.parametrize("case", ["case", "control"])
-def test_the_lightbulb_finds_as_many_as_it_says_and_warns(study, case, caplog, monkeypatch):
+@pytest.mark.parametrize(("sieve", "rounds"), [(False, 100), (True, 6)])
+def test_the_lightbulb_finds_as_many_as_it_says_and_warns(
+    study, sieve, rounds, caplog, monkeypatch
+):
     monkeypatch.setattr(lightbulb, "_LOT", 5000)
     exact = epistasis_screen(study, "status", top=400).table
-    found = epistasis_screen(study, "status", case=case, method="lightbulb", top=400)
-    assert named(found.table)[0] == {"m076", "m077"}
+    options = {"method": "lightbulb", "sieve": sieve, "rounds": rounds}
+    found = epistasis_screen(study, "status", top=400, **options)
     assert len(set(named(found.table))) == 400
     assert found.summary["n_scored"] < 0.5 * found.summary["n_pairs"]
     shared = found.table[pd.Series(named(found.table)).isin(named(exact))]
     assert len(shared) / 400 == pytest.approx(shared["detection_chance"].mean(), abs=0.08)
     assert "may have missed" in caplog.text
+
+
+@pytest.mark.parametrize("sieve", [False, True])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_lightbulb_finds_the_planted_pair_of_either_sign(study, sieve, sign):
+    study = study.copy()
+    study.X[:, 75] *= sign
+    found = epistasis_screen(study, "status", method="lightbulb", sieve=sieve, top=1)
+    assert named(found.table) == [{"m076", "m077"}]
 
 
 def test_order_and_the_choice_of_cases_change_no_draw(study):

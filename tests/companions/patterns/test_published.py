@@ -96,6 +96,8 @@ def test_the_casmap_vignette(data):
     [hit] = found.table[["start", "end", "statistic", "p_value"]].to_numpy()
     assert hit == pytest.approx([99, 102, 24.56281, 7.192676e-07])
     assert found.table["odds_ratio"][0] == pytest.approx(16.20, abs=0.005)
+    by_default = patterns.significant_intervals(X, y, covariate=strata).table
+    assert by_default[["start", "end"]].to_numpy().tolist() == [[99, 102]]
 
 
 @pytest.mark.parametrize(
@@ -110,7 +112,8 @@ def test_the_casmap_vignette(data):
 def test_intervals_by_tarones_rule(data, files, factor, hits):
     folder, *names = files.split()
     paths = zip(("data", "label", "covariate"), names, strict=False)
-    found = patterns.significant_intervals(**{key: data / folder / name for key, name in paths})
+    arguments = {key: data / folder / name for key, name in paths}
+    found = patterns.significant_intervals(**arguments, correction="tarone")
     assert found.summary["correction_factor"] == factor
     assert found.table[["start", "end"]].to_numpy().tolist() == hits
 
@@ -135,7 +138,10 @@ def test_pairs_in_avrb(data):
     assert exact.table[names][:2].to_numpy().tolist() == [["89", "641"], ["124", "286"]]
     assert list(exact.table["difference"][:2]) == pytest.approx([1.200960, 1.157552])
     for seed in range(3):
-        found = patterns.epistasis_screen(*files, top=101, method="lightbulb", random_state=seed)
+        options = {"top": 101, "method": "lightbulb", "random_state": seed}
+        sieved = patterns.epistasis_screen(*files, **options)
+        assert len(sieved.table.merge(exact.table, on=names)) >= 95
+        found = patterns.epistasis_screen(*files, sieve=False, **options)
         assert len(found.table.merge(exact.table, on=names)) >= 80
         assert found.summary["n_scored"] < 0.26 * found.summary["n_pairs"]
 

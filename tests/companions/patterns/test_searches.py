@@ -175,6 +175,21 @@ def test_shuffled_labels_give_a_hit_no_more_often_than_alpha(correction, monkeyp
     assert 0 < sum(len(run.table) > 0 for run in runs) <= binom.ppf(0.99, 120, 0.2)
 
 
+def test_the_default_with_a_covariate_holds_where_the_chi_square_tail_fails(monkeypatch):
+    monkeypatch.undo()
+    rng = np.random.default_rng(0)
+    y, options = np.arange(200) < 10, {"covariate": np.arange(200) % 2, "permutations": 99}
+    false = {None: 0, "tarone": 0}
+    for _ in range(15):
+        X = rng.random((200, 300)) < 0.02
+        for correction in false:
+            found = patterns.significant_intervals(
+                X, y, correction=correction, max_length=3, **options
+            )
+            false[correction] += len(found.table) > 0
+    assert false[None] <= 3 < false["tarone"]
+
+
 def test_each_limit_stops_the_search_without_a_result(monkeypatch):
     y = np.arange(200) < 100
     dense = np.random.default_rng(0).random((200, 80)) < 0.95

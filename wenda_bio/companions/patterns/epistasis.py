@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from wenda_bio.companions.patterns.checks import check_choice, check_whole
-from wenda_bio.companions.patterns.lightbulb import chance_of_finding, screen
+from wenda_bio.companions.patterns.lightbulb import Lightbulb
 from wenda_bio.companions.patterns.pairs import Best, score_all
 from wenda_bio.companions.patterns.result import Patterns, Progress
 from wenda_bio.companions.patterns.study import Study, load_study
@@ -37,6 +37,7 @@ def epistasis_screen(
     method: str = "auto",
     bits: int = 1000,
     rounds: int | None = None,
+    sieve: bool = True,
     threads: int | None = None,
     random_state: int = 0,
     progress: Progress | None = None,
@@ -59,6 +60,9 @@ def epistasis_screen(
     rounds
         The lightbulb's rounds in each of its two passes. By default the square root of the number
         of markers, and at least 100.
+    sieve
+        Take 32 times the matches in a round, and score only those whose whole codes are closest.
+        Without it, every match is scored, as in the published method.
     threads
         The threads for matrix products. By default all cores.
 
@@ -81,13 +85,14 @@ def epistasis_screen(
     units, kept = _unit_vectors(study, first)
     n, split = len(kept), int(first.sum())
     # Single precision may rank near ties wrongly, so spare pairs are kept for the last scoring.
-    best, widths = Best(2 * top + 100), None
+    best, screen = Best(2 * top + 100), None
     with thread_limit(threads):
         if method == "exact" or (method == "auto" and n <= MAX_EXACT):
             score_all(units, split, best, progress)
         else:
             rounds, rng = rounds or max(100, math.isqrt(n)), np.random.default_rng(random_state)
-            widths = screen(units, split, best, bits, rounds, rng, progress)
+            screen = Lightbulb(units, split, bits, sieve, rng)
+            screen.run(best, rounds, progress)
 
     i, j = (kept[side] for side in np.divmod(np.sort(best.pairs), n))
     r = _correlations(study, first, i, j)
@@ -102,17 +107,16 @@ def epistasis_screen(
         "n_cases": int(study.is_case.sum()),
         "case": study.case,
         "n_markers": n,
-        "method": "exact" if widths is None else "lightbulb",
+        "method": "exact" if screen is None else "lightbulb",
         "n_pairs": n * (n - 1) // 2,
         "n_scored": best.n_scored,
     }
-    if widths is not None:
-        table["detection_chance"] = chance_of_finding(r[0], r[1], widths)
-        summary |= {"bits": bits, "rounds": rounds, "seed": random_state}
+    if screen is not None:
+        table["detection_chance"] = screen.chance_of_finding(r[0], r[1])
+        summary |= {"bits": bits, "rounds": rounds, "sieve": bool(sieve), "seed": random_state}
         logger.warning(
-            "The lightbulb scored %.2g%% of the pairs, and may have missed good ones: see the "
-            "column detection_chance. --method 'exact' scores them all.",
-            100 * best.n_scored / (n * (n - 1) / 2),
+            "The lightbulb is a screen, and may have missed good pairs: see the column "
+            "detection_chance. Use --method 'exact' to score them all."
         )
     ranks = np.argsort(-table["difference"].to_numpy().round(10), kind="stable")[:top]
     return Patterns(table.iloc[ranks].reset_index(drop=True), summary)

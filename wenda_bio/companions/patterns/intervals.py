@@ -12,7 +12,13 @@ from wenda_bio.companions.patterns.checks import check_whole
 from wenda_bio.companions.patterns.markers import binary_markers
 from wenda_bio.companions.patterns.positions import in_genome_order, run_numbers
 from wenda_bio.companions.patterns.result import Patterns, Progress
-from wenda_bio.companions.patterns.search import Settings, Visitor, best_first, search
+from wenda_bio.companions.patterns.search import (
+    Settings,
+    Visitor,
+    best_first,
+    default_correction,
+    search,
+)
 from wenda_bio.companions.patterns.study import load_study
 from wenda_bio.core.arrays import Ints
 from wenda_bio.errors import InputError
@@ -35,7 +41,7 @@ def significant_intervals(
     max_gap: int | None = None,
     all_hits: bool = False,
     alpha: float = 0.05,
-    correction: str = "tarone",
+    correction: str | None = None,
     permutations: int = 1000,
     time_limit: float = 60,
     random_state: int = 0,
@@ -66,9 +72,10 @@ def significant_intervals(
     known; the counts and p-values of `significant_itemsets`; and ``cluster``, with its
     ``cluster_start``, ``cluster_end`` and number of ``cluster_hits``.
     """
+    correction = correction or default_correction(covariate)
     settings = Settings(alpha, correction, permutations, time_limit, random_state)
     if correction == "lamp":
-        raise InputError("LAMP is for itemsets and subgraphs. Use --correction 'tarone'.")
+        raise InputError("LAMP is for itemsets and subgraphs. Leave out --correction.")
     for option, value in (("--max-length", max_length), ("--max-gap", max_gap)):
         if value is not None:
             check_whole(option, value, 1)

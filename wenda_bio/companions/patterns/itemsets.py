@@ -10,7 +10,14 @@ from wenda_bio.companions.patterns.bits import Words, batch_size, overlaps, pack
 from wenda_bio.companions.patterns.checks import check_whole
 from wenda_bio.companions.patterns.markers import binary_markers
 from wenda_bio.companions.patterns.result import Patterns, Progress
-from wenda_bio.companions.patterns.search import Settings, Visitor, best_first, depth_first, search
+from wenda_bio.companions.patterns.search import (
+    Settings,
+    Visitor,
+    best_first,
+    default_correction,
+    depth_first,
+    search,
+)
 from wenda_bio.companions.patterns.study import load_study
 from wenda_bio.core.arrays import Ints
 from wenda_bio.core.solver.kernels import kernel
@@ -37,7 +44,7 @@ def significant_itemsets(
     max_size: int | None = None,
     closed: bool = True,
     alpha: float = 0.05,
-    correction: str = "tarone",
+    correction: str | None = None,
     permutations: int = 1000,
     time_limit: float = 60,
     random_state: int = 0,
@@ -85,7 +92,8 @@ def significant_itemsets(
     alpha
         The family-wise error rate.
     correction
-        ``"tarone"``, ``"lamp"``, ``"westfall-young"`` or ``"casmap"``.
+        ``"tarone"``, ``"lamp"``, ``"westfall-young"`` or ``"casmap"``. By default Tarone's rule;
+        with a covariate Westfall-Young, as the other rules then rest on an approximation.
     permutations, random_state
         The number of permutations for Westfall-Young, and their seed.
     time_limit
@@ -98,6 +106,7 @@ def significant_itemsets(
     A table of ``items`` (joined by `` & ``), ``size``, ``support``, ``cases``, ``odds_ratio``,
     ``p_value`` and ``log10_p``; with a covariate also ``statistic``.
     """
+    correction = correction or default_correction(covariate)
     settings = Settings(alpha, correction, permutations, time_limit, random_state)
     if max_size is not None:
         check_whole("--max-size", max_size, 1)

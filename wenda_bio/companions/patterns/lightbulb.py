@@ -1,9 +1,19 @@
-"""The lightbulb screen: score only the pairs whose random codes match on a few bits."""
+"""The lightbulb screen: score only the pairs whose random codes match on a few bits.
+
+A marker's code is its side of random planes, in the first class and then in the second. A pass
+inverts one class's half for one marker of each pair, so codes match if the markers agree in one
+class and disagree in the other.
+
+The *sieve* compares the whole codes of a match, which is far cheaper than its score, and passes on
+only the closest. So a round can afford more matches.
+"""
 
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.special import bdtr
 
+from wenda_bio.companions.patterns.bits import Words, overlaps, pack, popcount
 from wenda_bio.companions.patterns.pairs import Best, score_some
 from wenda_bio.companions.patterns.result import Progress
 from wenda_bio.core.arrays import Floats, Ints
@@ -11,95 +21,129 @@ from wenda_bio.core.solver.kernels import kernel
 
 #: Candidates are scored when there are this many. A pair may be scored again in a later lot.
 _LOT = 2**24
-#: A round with more matches than this many for each marker is abandoned.
-_MAX_MATCHES = 16
+#: With the sieve: a round's matches for each marker, and the share of all pairs that may pass.
+_SIEVED_MATCHES, _SIEVED_SHARE = 32, 0.001
+#: A round with this many times its matches is abandoned.
+_EXCESS = 16
 
-#: For each pass, the number of bits that each of its completed rounds compared.
-Widths = list[list[int]]
 
+class Lightbulb:
+    """A screen of the markers in ``units``, as `pairs` describes them."""
 
-def screen(
-    units: Floats,
-    split: int,
-    best: Best,
-    bits: int,
-    rounds: int,
-    rng: np.random.Generator,
-    progress: Progress | None,
-) -> Widths:
-    """Look for pairs that agree in one class and disagree in the other, in a pass for each way."""
-    codes = np.vstack([_codes(half, bits, rng) for half in (units[:, :split], units[:, split:])])
-    widths: Widths = [[], []]
-    lot, held = [], 0
-    for way, in_pass in enumerate(widths):
-        inverted = (np.arange(2 * bits) >= bits) != way
-        for done, (width, pairs) in enumerate(_rounds(codes, len(units), inverted, rounds, rng)):
-            if pairs is not None:
-                in_pass.append(width)
+    def __init__(
+        self, units: Floats, split: int, bits: int, sieve: bool, rng: np.random.Generator
+    ) -> None:
+        self._units, self._split, self._bits, self._sieve = units, split, bits, sieve
+        self._rng = rng
+        planes, blocks = rng.standard_normal((units.shape[1], bits), np.float32), []
+        for start in range(0, len(units), 2048):
+            some = units[start : start + 2048]
+            sides = [some[:, :split] @ planes[:split], some[:, split:] @ planes[split:]]
+            blocks.append(pack(np.hstack(sides) >= 0))
+        self._codes = np.concatenate(blocks)
+        #: For each pass, the sieve's widest distance, and the bits of each completed round.
+        self._passes: list[tuple[int, list[int]]] = []
+
+    def run(self, best: Best, rounds: int, progress: Progress | None) -> None:
+        lot, held = [np.empty(0, np.int64)], 0
+        for way in range(2):
+            inverted = pack((np.arange(2 * self._bits)[None] >= self._bits) != way)[0]
+            widest = self._widest(inverted, best.size) if self._sieve else 2 * self._bits
+            self._passes.append((widest, []))
+            for done, pairs in enumerate(self._rounds(inverted, rounds), start=1):
                 lot.append(pairs)
                 held += len(pairs)
-            if held > _LOT:
-                score_some(units, split, best, np.concatenate(lot))
-                lot, held = [], 0
-            if progress:
-                progress("Rounds", way * rounds + done + 1, 2 * rounds)
-    if lot:
-        score_some(units, split, best, np.concatenate(lot))
-    return widths
+                if held > _LOT:
+                    score_some(self._units, self._split, best, np.concatenate(lot))
+                    lot, held = lot[:1], 0
+                if progress:
+                    progress("Rounds", way * rounds + done, 2 * rounds)
+        score_some(self._units, self._split, best, np.concatenate(lot))
+
+    def chance_of_finding(self, first: Floats, second: Floats) -> Floats:
+        """Estimate the chance that the run finds a pair with these correlations in the classes."""
+        lead = (np.arccos(second) - np.arccos(first)) / (2 * np.pi)
+        missed = np.ones(len(lead))
+        for agree, (widest, widths) in zip((0.5 + lead, 0.5 - lead), self._passes, strict=True):
+            unmatched = np.ones(len(lead))
+            for width, repeats in zip(*np.unique(widths, return_counts=True), strict=True):
+                unmatched *= (1 - agree**width) ** repeats
+            missed *= 1 - (1 - unmatched) * bdtr(widest, 2 * self._bits, 1 - agree)
+        return 1 - missed
+
+    def _widest(self, inverted: Words, n_wanted: int) -> int:
+        """Find, from random pairs, the distance within which the sieve's share of pairs lies."""
+        n = len(self._codes)
+        i, j = self._rng.integers(n, size=(2, 30_000))
+        every_bit = pack(np.ones((1, 2 * self._bits), bool))
+        distances = overlaps(self._codes[i] ^ self._codes[j] ^ inverted, every_bit)
+        share = max(_SIEVED_SHARE, 40 * n_wanted / n**2)
+        return int(np.quantile(distances, share)) if share < 0.5 else 2 * self._bits
+
+    def _rounds(self, inverted: Words, rounds: int) -> Iterator[Ints]:
+        """Yield each round's candidates. The number of bits follows the number of matches."""
+        n, (widest, widths) = len(self._codes), self._passes[-1]
+        wanted = n * (_SIEVED_MATCHES if self._sieve else 1)
+        width, out = max(10, (n * n // (2 * wanted)).bit_length()), np.empty(_EXCESS * n, np.int64)
+        for _ in range(rounds):
+            drawn = self._rng.integers(2 * self._bits, size=width)
+            keys, [flip] = _keys(self._codes, drawn), _keys(inverted[None], drawn)
+            order = np.argsort(keys.astype(np.min_scalar_type(2**width - 1)), kind="stable")
+            values, starts = np.unique(keys[order], return_index=True)
+            partners = np.searchsorted(values, values ^ flip).clip(max=len(values) - 1)
+            own = np.flatnonzero((values[partners] == values ^ flip) & (values <= values ^ flip))
+            starts = np.append(starts, n)
+            sizes = np.diff(starts)
+            matches = sizes[own] @ sizes[partners[own]] if flip else sizes @ (sizes - 1) // 2
+            found = len(out)
+            if matches <= _EXCESS * wanted:
+                found = _sift(self._codes, inverted, widest, order, starts, own, partners, out)
+            if found < len(out):
+                widths.append(width)
+            yield out[: found if found < len(out) else 0].copy()
+            if matches > wanted or found == len(out):
+                width = min(width + 1, 62)
+            elif matches < wanted / 10:
+                width = max(width - 1, 2)
 
 
-def chance_of_finding(first: Floats, second: Floats, widths: Widths) -> Floats:
-    """Return the chance that these rounds find a pair with these correlations in the classes."""
-    lead = (np.arccos(second) - np.arccos(first)) / (2 * np.pi)
-    missed = np.ones(len(lead))
-    for bit_matches, in_pass in zip((0.5 + lead, 0.5 - lead), widths, strict=True):
-        for width, repeats in zip(*np.unique(in_pass, return_counts=True), strict=True):
-            missed *= (1 - bit_matches**width) ** repeats
-    return 1 - missed
-
-
-def _codes(units: Floats, bits: int, rng: np.random.Generator) -> Ints:
-    """Return each marker's side of random planes, as planes x markers, eight to a byte."""
-    planes = rng.standard_normal((bits, units.shape[1]), np.float32)
-    blocks = (planes @ units[start : start + 2048].T >= 0 for start in range(0, len(units), 2048))
-    return np.hstack([np.packbits(block, axis=1, bitorder="little") for block in blocks])
-
-
-def _rounds(
-    codes: Ints, n: int, inverted: np.ndarray, rounds: int, rng: np.random.Generator
-) -> Iterator[tuple[int, Ints | None]]:
-    """Yield each round's number of bits and its matches. The bits follow the number of matches."""
-    width = max(10, (n // 2).bit_length())
-    keys, chain, out = (np.empty(size, np.int64) for size in (n, n, _MAX_MATCHES * n))
-    heads = np.empty(2 << n.bit_length(), np.int64)
-    for _ in range(rounds):
-        drawn = rng.integers(len(codes), size=width)
-        flip = sum(1 << bit for bit in np.flatnonzero(inverted[drawn]).tolist())
-        found = _matches(codes[drawn], flip, keys, heads, chain, out)
-        yield width, out[:found].copy() if found < len(out) else None
-        if found > n:
-            width = min(width + 1, 62)
-        elif found < n / 10:
-            width = max(width - 1, 2)
+def _keys(codes: Words, drawn: Ints) -> Ints:
+    keys = np.zeros(len(codes), np.int64)
+    _gather_bits(codes, drawn, keys)
+    return keys
 
 
 @kernel
-def _matches(codes: Ints, flip: int, keys: Ints, heads: Ints, chain: Ints, out: Ints) -> int:
-    """List the pairs whose keys differ in just the bits of ``flip``, until ``out`` is full."""
-    n, mask, found = len(keys), len(heads) - 1, 0
-    for slot in range(len(heads)):
-        heads[slot] = -1
-    for j in range(n):
-        key = np.int64(0)
-        for bit in range(len(codes)):
-            key |= (np.int64(codes[bit, j >> 3]) >> (j & 7) & 1) << bit
-        i = heads[(key ^ flip) & mask]
-        while i >= 0:
-            if keys[i] == key ^ flip:
-                out[found] = i * n + j
-                found += 1
-                if found == len(out):
-                    return found
-            i = chain[i]
-        keys[j], chain[j], heads[key & mask] = key, heads[key & mask], j
+def _gather_bits(codes: Words, drawn: Ints, keys: Ints) -> None:
+    for i in range(len(codes)):
+        for bit in drawn:
+            keys[i] = 2 * keys[i] + (np.int64(codes[i, bit >> 6]) >> (bit & 63) & 1)
+
+
+@kernel
+def _sift(
+    codes: Words,
+    inverted: Words,
+    widest: int,
+    order: Ints,
+    starts: Ints,
+    buckets: Ints,
+    partners: Ints,
+    out: Ints,
+) -> int:
+    """List the close pairs between each bucket and its partner, until ``out`` is full."""
+    found = 0
+    for bucket in buckets:
+        partner = partners[bucket]
+        for a in range(starts[bucket], starts[bucket + 1]):
+            i = order[a]
+            for b in range(a + 1 if partner == bucket else starts[partner], starts[partner + 1]):
+                j, distance = order[b], 0
+                for w in range(len(inverted)):
+                    distance += popcount(codes[i, w] ^ codes[j, w] ^ inverted[w])
+                if distance <= widest:
+                    out[found] = min(i, j) * len(codes) + max(i, j)
+                    found += 1
+                    if found == len(out):
+                        return found
     return found

@@ -17,7 +17,7 @@ class Best:
     """The pairs with the highest scores so far. Of N markers, pair (i, j) is i N + j."""
 
     def __init__(self, size: int) -> None:
-        self._size, self._scores = size, np.empty(0, np.float32)
+        self.size, self._scores = size, np.empty(0, np.float32)
         self.pairs: Ints = np.empty(0, np.int64)
         self.floor, self.n_scored = -1.0, 0
 
@@ -25,8 +25,8 @@ class Best:
         new = scores > self.floor
         pairs, first = np.unique(np.concatenate([self.pairs, pairs[new]]), return_index=True)
         scores = np.concatenate([self._scores, scores[new]])[first]
-        if len(pairs) > self._size:
-            kept = np.argpartition(-scores, self._size - 1)[: self._size]
+        if len(pairs) > self.size:
+            kept = np.argpartition(-scores, self.size - 1)[: self.size]
             pairs, scores, self.floor = pairs[kept], scores[kept], float(scores[kept[-1]])
         self.pairs, self._scores = pairs, scores
 

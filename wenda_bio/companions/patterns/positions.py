@@ -111,7 +111,8 @@ def _places(table: pd.DataFrame, ids: pd.Index) -> pd.DataFrame:
         repeated = places.index[places.index.duplicated()]
         raise ContentError(f"there are several positions for {examples(repeated)}. Keep one.")
     if "chromosome" in places:  # PLINK and Illumina put what is unplaced on chromosome 0
-        places.loc[places["chromosome"].isin(["0", "chr0"]), "chromosome"] = None
+        unplaced = places["chromosome"].isin(["0", "chr0"])
+        places.loc[unplaced & ~unplaced.all(), "chromosome"] = None
     return places.reindex(ids)
 
 

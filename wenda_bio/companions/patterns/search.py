@@ -56,6 +56,11 @@ class Settings:
             check_whole("--permutations", self.permutations, fewest, MAX_PERMUTATIONS)
 
 
+def default_correction(covariate: Any) -> str:
+    """Only permutations hold the error rate where the CMH test's chi-square tail is too thin."""
+    return "tarone" if covariate is None else "westfall-young"
+
+
 class Visitor:
     """Takes the patterns of both walks, and stops a search that passes a limit."""
 
@@ -179,9 +184,14 @@ def _correction(classes: Classes, settings: Settings) -> corrections.Correction:
         if classes.stratified
         else Fisher(n, n_cases)
     )
+    if classes.stratified and settings.correction == "lamp":
+        raise InputError("LAMP takes no covariate. Leave out --correction.")
+    if classes.stratified and settings.correction != "westfall-young":
+        logger.warning(
+            "With a covariate, this rule trusts approximate p-values, and gives false hits if a "
+            "class or the strata are small. The default, --correction 'westfall-young', does not."
+        )
     match settings.correction:
-        case "lamp" if classes.stratified:
-            raise InputError("LAMP takes no covariate. Use --correction 'tarone'.")
         case "lamp":
             return corrections.Lamp(test, settings.alpha, n, n_cases)
         case "casmap":

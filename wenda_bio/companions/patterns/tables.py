@@ -35,7 +35,8 @@ def encode_features(
     for column in table.columns[~numeric]:
         text = np.array(as_text(table[column]), object)
         unmatched -= set(text)
-        features = _text_features(text, column, absent, name)
+        is_factor = isinstance(table[column].dtype, pd.CategoricalDtype)
+        features = _text_features(text, column, is_factor, absent, name)
         blocks += [np.where(text == "", np.nan, values)[:, None] for values in features.values()]
         names += features
         sources += [column] * len(features)
@@ -46,7 +47,7 @@ def encode_features(
 
 
 def _text_features(
-    text: np.ndarray, column: str, absent: Sequence[str], name: str
+    text: np.ndarray, column: str, is_factor: bool, absent: Sequence[str], name: str
 ) -> dict[str, np.ndarray]:
     levels, codes = np.unique(text, return_inverse=True)
     words = {level.casefold() for level in levels} - {""}
@@ -54,9 +55,9 @@ def _text_features(
         yes = [level.casefold() in (*_YES, "t", "y") for level in levels]
         return {column: np.array(yes)[codes]}
     numbers, not_number = parse_numbers(levels.tolist())
-    if not not_number.any():
+    if not (is_factor or not_number.any()):
         return {column: numbers[codes]}
-    if {0, 1} <= set(numbers) and not set(levels[not_number]) <= set(absent):
+    if {0, 1} <= set(numbers) and not (is_factor or set(levels[not_number]) <= set(absent)):
         raise InputError(
             f"{name}: column '{column}' has {examples(levels[not_number])} among its numbers. "
             "Correct it, or write NA for a missing value."

@@ -2,6 +2,7 @@
 
 import logging
 import os
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -54,7 +55,11 @@ def as_graphs(graphs: Any) -> Graphs:
     """Take `Graphs`, a folder of TU files or NetworkX graphs."""
     if isinstance(graphs, str | os.PathLike):
         return read_graphs(graphs)
-    return graphs if isinstance(graphs, Graphs) else Graphs.from_networkx(graphs)
+    if isinstance(graphs, Graphs):
+        return graphs
+    if isinstance(graphs, pd.DataFrame) or not isinstance(graphs, Iterable):
+        raise InputError("Give the graphs as a folder of TU files, or as their nodes and edges.")
+    return Graphs.from_networkx(graphs)
 
 
 def _find_files(folder: Path) -> dict[str, Path]:
