@@ -49,7 +49,7 @@ def test_a_plink_phenotype_file_is_joined_by_iid(source, capsys):
         ("fit source --samples sheet.csv --label y --out new", "sheet.csv: the trait 'y' has only"),
         ("fit source --samples sheet.csv --out new", "with --label"),
         ("fit target --samples sheet.csv --label y --out new", "no column holds the sample ids"),
-        ("fit source --l1-ratio high --out new", "--l1-ratio takes"),
+        ("fit source --l1-ratio high --out new", "l1 ratio takes"),
         ("predict source.bim target --out new", "not a whole model file"),
         ("predict model cut --out new", "truncated"),
         ("export model --out model --force", "never overwritten"),

@@ -99,7 +99,7 @@ def test_covariates_and_the_offset_are_unpenalised_and_used_in_prediction(source
         ({"penalty_factors": {"snp0000001": -1}}, "negative, at 'snp0000001'"),
         ({"summary_stats": {"snp0000001": 3}}, "not from 0 to 1"),
         ({"summary_stats": {"rs1": 0.1}}, "no value for any"),
-        ({"l1_ratio": 0}, "--l1-ratio takes"),
+        ({"l1_ratio": 0}, "l1 ratio takes"),
         ({"n_folds": 1}, "--n-folds must"),
         ({"alpha": 1}, "no option --alpha"),
     ],

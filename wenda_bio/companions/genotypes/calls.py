@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from anndata import AnnData
 
@@ -17,7 +18,7 @@ def fit(data: str | AnnData, **options: Any) -> Fields:
 
 
 def predict(model: Fields, data: str | AnnData, **options: Any) -> pd.DataFrame:
-    result = call_checked(genotypes.predict, PolygenicModel(**model), data, **options)
+    result = call_checked(genotypes.predict, _model(model), data, **options)
     return result.obs[["predicted", "score", "filled"]]
 
 
@@ -26,14 +27,20 @@ def read_model(path: str) -> Fields:
 
 
 def write_model(model: Fields, path: str, force: bool) -> None:
-    genotypes.write_model(PolygenicModel(**model), path, force=force)
+    genotypes.write_model(_model(model), path, force=force)
 
 
 def write_scoring_file(model: Fields, path: str, force: bool) -> None:
-    genotypes.write_scoring_file(PolygenicModel(**model), path, force=force)
+    genotypes.write_scoring_file(_model(model), path, force=force)
 
 
 def simulate(**options: Any) -> dict[str, AnnData]:
     sizes = {name: options.pop(name) for name in ("n_source", "n_target", "n_variants")}
     source, target = call_checked(genotypes.simulate_genotypes, *sizes.values(), **options)
     return {"source": source, "target": target}
+
+
+def _model(fields: Fields) -> PolygenicModel:
+    settings = fields["record"]["settings"]
+    settings["l1_ratio"] = np.ravel(settings["l1_ratio"]).tolist()  # R's vector comes as an array
+    return PolygenicModel(**fields)

@@ -64,7 +64,7 @@ def l1_ratios(settings: Settings) -> list[float]:
     given = settings.l1_ratio
     ratios = np.ravel(GRID if isinstance(given, str) and given == "grid" else given)
     if not (ratios.size and ratios.dtype.kind in "fi" and np.all((ratios >= 1e-4) & (ratios <= 1))):
-        raise InputError(f"--l1-ratio takes numbers from 0.0001 to 1, or 'grid', not {given}.")
+        raise InputError(f"The l1 ratio takes numbers from 0.0001 to 1, or 'grid', not {given}.")
     return sorted(set(map(float, ratios)), reverse=True)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from wenda_bio.core.arrays import Ints
+from wenda_bio.core.arrays import Floats, Ints
 from wenda_bio.errors import InputError
 
 _BLOCK = 25  # variants that are inherited together
@@ -85,6 +85,6 @@ def _haplotypes(rng: np.random.Generator, n_variants: int) -> Ints:
     return out
 
 
-def _draw(rng: np.random.Generator, haplotypes: Ints, frequency: np.ndarray, n: int) -> Ints:
+def _draw(rng: np.random.Generator, haplotypes: Ints, frequency: Floats, n: int) -> Ints:
     first, second = rng.choice(_HAPLOTYPES, (2, n), p=frequency)
     return haplotypes.take(first, axis=1) + haplotypes.take(second, axis=1)

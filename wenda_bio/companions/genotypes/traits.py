@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from wenda_bio.companions.genotypes.cohort import Cohort
-from wenda_bio.core.arrays import Floats
+from wenda_bio.core.arrays import Floats, Ints
 from wenda_bio.errors import InputError, count, examples
 from wenda_bio.io.cells import MISSING, as_text, parse_numbers
 from wenda_bio.io.sheets import find_column
@@ -88,10 +88,11 @@ def read_trait(
         levels.sort(key=lambda level: (level in _CASES) - (level in _CONTROLS))
         if levels != ["0", "1"] and levels[1] not in _CASES:
             logger.warning("The model predicts the probability of '%s'. See --case.", levels[1])
-    return text.map({levels[0]: 0.0, levels[1]: 1.0}).to_numpy(float), levels
+    names = ["control", "case"] if levels == ["0", "1"] else levels  # a .fam calls them 1 and 2
+    return text.map({levels[0]: 0.0, levels[1]: 1.0}).to_numpy(float), names
 
 
-def covariate_terms(cohort: Cohort, names: Sequence[str], rows: np.ndarray) -> pd.DataFrame:
+def covariate_terms(cohort: Cohort, names: Sequence[str], rows: Ints) -> pd.DataFrame:
     """List the ``column`` and ``level`` of each term. A numeric column has one, with no level."""
     terms = []
     for name in dict.fromkeys(column(cohort, name).name for name in names):
