@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 from wenda_bio.cli import options as o
-from wenda_bio.cli.terminal import print_domains, progress_bars
+from wenda_bio.cli.terminal import progress_bars
 from wenda_bio.errors import InputError, count
 
 if TYPE_CHECKING:
@@ -64,12 +64,12 @@ _FILES = (
     "exclude", "target_genome", "target_peaks", "target_exclude",
 )  # fmt: skip
 _SUMMARY = {
-    "source_auroc": ("source auROC", ".3f"),
-    "target_auroc": ("target auROC", ".3f"),
-    "target_auroc_sd": ("SD", ".3f"),
-    "target_auprc": ("target auPRC", ".3f"),
-    "gain_over_source_only": ("over source-only", "+.3f"),
-    "gain_over_control": ("over control", "+.3f"),
+    "source_auroc": "source auROC",
+    "target_auroc": "target auROC",
+    "target_auroc_sd": "SD",
+    "target_auprc": "target auPRC",
+    "gain_over_source_only": "over source-only",
+    "gain_over_control": "over control",
 }
 
 
@@ -171,7 +171,9 @@ def compare(
         )  # fmt: skip
     with staged_file(out, force=force) as stage:
         write_csv(table, stage)
-    print_domains(sequences.summarise(table), _SUMMARY)
+    summary = sequences.summarise(table)[list(_SUMMARY)].dropna(axis=1, how="all")
+    summary = summary.rename(columns=_SUMMARY).rename_axis(None)
+    print(summary.to_string(float_format="{:.3f}".format, na_rep=""))
     print(f"Wrote {out}")
 
 

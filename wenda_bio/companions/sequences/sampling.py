@@ -1,5 +1,6 @@
 """Cut labelled and unlabelled windows from a genome."""
 
+import logging
 import re
 from collections.abc import Iterable, Sequence
 
@@ -9,14 +10,17 @@ import pandas as pd
 from wenda_bio.companions.sequences.genome import Genome
 from wenda_bio.companions.sequences.intervals import SeveralIntervals, each, origin_of, overlaps
 from wenda_bio.companions.sequences.windows import UNKNOWN, Windows, fully_known, without
-from wenda_bio.errors import InputError
+from wenda_bio.errors import InputError, count
 
+logger = logging.getLogger(__name__)
+
+_ALTERNATIVE = re.compile(r"_(alt|fix|hap\d+)$")
 _ROUNDS = 20
 
 
 def primary(genome: Genome) -> list[str]:
     """List the chromosomes, without the alternative haplotypes and patches that repeat them."""
-    return [name for name in genome.sizes.index if not re.search(r"_(alt|fix|hap\d+)$", name)]
+    return [name for name in genome.sizes.index if not _ALTERNATIVE.search(name)]
 
 
 def regions(genome: Genome, files: SeveralIntervals | None) -> list[pd.DataFrame]:
@@ -35,6 +39,8 @@ def labelled_windows(
     tables, origin = regions(genome, peaks), ", ".join(map(origin_of, each(peaks)))
     found = pd.concat(tables, ignore_index=True)
     centres = (found if len(tables) == 1 else _pooled(found))[["chrom", "centre"]].drop_duplicates()
+    if repeated := sum(bool(_ALTERNATIVE.search(name)) for name in centres["chrom"]):
+        logger.warning("%s: left out %s on alternative contigs.", origin, count(repeated, "peak"))
     centres = centres[centres["chrom"].isin(chromosomes)].sort_values(["chrom", "centre"])
     if centres.empty:
         raise InputError(f"{origin}: no peak is on {', '.join(chromosomes[:5])}.")
