@@ -80,7 +80,7 @@ def significant_intervals(
         if value is not None:
             check_whole(option, value, 1)
     study = load_study(data, label, samples, case, covariate, assay, missing, ignore)
-    study = in_genome_order(study, positions, assay)
+    study = in_genome_order(study, positions)
     runs = run_numbers(study, max_gap)
     markers = binary_markers(study, threshold, encoding)
     used = markers.varies if threshold is not None else slice(None)

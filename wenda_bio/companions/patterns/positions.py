@@ -4,20 +4,25 @@ import logging
 import os
 import re
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from anndata.io import read_elem
 
 from wenda_bio.companions.patterns.study import Study
 from wenda_bio.core.arrays import Ints
 from wenda_bio.errors import InputError, count, examples
 from wenda_bio.io.cells import MISSING, as_text, parse_numbers
 from wenda_bio.io.files import ContentError, detect_format, reading
+from wenda_bio.io.h5ad import open_store
 from wenda_bio.io.header import columns_named
-from wenda_bio.io.layout import CHROMOSOME
+from wenda_bio.io.layout import CHROMOSOME, matrix_from_table
 from wenda_bio.io.manifest import _rows as manifest_rows
-from wenda_bio.io.read import _load as load_matrix
+from wenda_bio.io.parquet import read_parquet_matrix
+from wenda_bio.io.sheets import load_table
+from wenda_bio.io.text_matrix import read_text_matrix
 from wenda_bio.probes import has_probe_ids
 
 logger = logging.getLogger(__name__)
@@ -26,12 +31,12 @@ _POSITION = ("position", "pos", "bp", "mapinfo", "start", "cpgbeg", "chromstart"
 _SITE = r"^(?P<chromosome>chr\w+?)[_:](?P<position>\d+)(?:[_:-].*)?$"
 
 
-def in_genome_order(study: Study, positions: Any, assay: str | None) -> Study:
+def in_genome_order(study: Study, positions: Any) -> Study:
     """Sort the features, and annotate them with ``chromosome`` and ``position`` where known."""
     ids = study.features.index
     name = str(positions) if isinstance(positions, str | os.PathLike) else study.name
     with reading(name):
-        tables = _given(positions, ids) if positions is not None else _own(study, assay)
+        tables = _given(positions, ids) if positions is not None else _own(study)
         places = _places(tables, ids)
     if "position" not in places and has_probe_ids(ids[:: 1 + len(ids) // 999]):
         raise InputError(
@@ -63,18 +68,33 @@ def run_numbers(study: Study, max_gap: int | None) -> Ints:
     return np.concatenate([[0], breaks.cumsum()])
 
 
-def _own(study: Study, assay: str | None) -> pd.DataFrame:
+def _own(study: Study) -> pd.DataFrame:
     """Find the annotation in the input, or else in ids such as chr1_100_101."""
-    source = study.source
-    own = source.features
-    if source.matrix:
-        matrix = load_matrix(source.matrix, detect_format(source.matrix), assay)
-        own = matrix.columns if matrix.columns.index.equals(own.index) else matrix.rows
+    own = study.source.features
+    if study.source.matrix:
+        own = _annotation(study.source.matrix, own)
     own = own.rename(columns=str)
     if columns_named(own, *_POSITION):
         return own
     sites = own.index.to_series().str.extract(_SITE)
     return sites if sites.notna().all(axis=None) else own
+
+
+def _annotation(path: Path, features: pd.DataFrame) -> pd.DataFrame:
+    """Read the features' annotation again, as `wenda_bio.read` keeps only their chromosomes."""
+    match detect_format(path):
+        case "h5ad" | "zarr":
+            with open_store(path) as store:
+                return read_elem(store["var"]).set_axis(features.index)
+        case "text":
+            rows = read_text_matrix(path).rows
+        case "parquet":
+            rows = read_parquet_matrix(path).rows
+        case "excel":
+            rows = matrix_from_table(load_table(path)).rows
+        case _:
+            return features
+    return rows if rows.index.equals(features.index) else features
 
 
 def _given(positions: Any, ids: pd.Index) -> pd.DataFrame:

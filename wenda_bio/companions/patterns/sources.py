@@ -69,7 +69,7 @@ def load_source(
     else:
         path = Path(data).expanduser()
         with reading(path):
-            is_matrix = detect_format(path) in ("h5ad", "rds", "rdata", "geo")
+            is_matrix = detect_format(path) in ("h5ad", "zarr", "rds", "rdata", "geo")
         if is_matrix or sheet is not None:
             listed = sheet if isinstance(sheet, str | os.PathLike) else None
             source = _from_anndata(read(path, listed, assay=assay), None, str(path))
