@@ -77,6 +77,8 @@ def test_bed_as_people_save_it(folder, content):
     [
         ("chr1\t10\t20\nchr1\t30\n", "line 2 has no"),
         ("chr1\t1O\t20\nchr1\t30\t40\n", "line 1 has no"),
+        ("chr1\t2,000\t2,100\nchr1\t30\t40\n", "line 1 has no"),
+        ("chr1\t2.000\t3.000\n", "line 1 has no"),
         ("chr1\t20\t10\n", "0 <= start <= end"),
         ("chr1\t10\t20\t.\t0\t.\t1\t1\t1\t15\n", "summit"),
         ("chrom\tstart\tend\n", "no intervals"),
@@ -136,6 +138,8 @@ def test_genomes_as_people_keep_them(folder):
     assert sorted(path.name for path in folder.iterdir()) == ["genome.fa", "peaks.bed"]
     assert cut(genome=write(gzip.compress(text.encode()), "g.fa.gz")) == expected
     assert cut(genome=write(text.replace("\n", "\r\n").replace(">chr", ">"))) == expected
+    assert cut(genome=write(text + "\n\n\n")) == expected
+    assert cut(genome=write(text.replace("\n", " \r"))) == expected
     assert cut(peaks=read_intervals("peaks.bed")[::-1]) == expected
     with pytest.raises(InputError, match=r"^peaks.bed: cannot index this as a genome"):
         cut(genome="peaks.bed")

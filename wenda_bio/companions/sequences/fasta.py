@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -11,7 +12,7 @@ from wenda_bio.errors import InputError
 from wenda_bio.io.atomic import staged_file
 from wenda_bio.io.files import ContentError, PathLike, detect_format, open_text, reading
 
-WindowsLike = Windows | PathLike | Mapping[str, str] | pd.Series | Iterable[str]
+WindowsLike: TypeAlias = Windows | PathLike | Mapping[str, str] | pd.Series | Iterable[str]
 
 #: The headers of ``bedtools getfasta`` and ``samtools faidx``.
 _PLACE = re.compile(r"(?:.*::)?([^:]+):(\d+)-(\d+)(?:\([-+.]?\)|/rc)?")

@@ -1,10 +1,10 @@
 """Read a genome window by window, and write nothing beside it."""
 
 import logging
-import shutil
+import re
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +25,8 @@ from wenda_bio.io.files import ContentError, PathLike, detect_format, open_text,
 logger = logging.getLogger(__name__)
 
 _LARGE = 10**8
+#: The start of a file that can be indexed where it lies.
+_PLAIN = re.compile(rb">[^\r\n]+\r?\n[A-Za-z]+\r?(\n|$)")
 
 
 class Genome:
@@ -107,20 +109,22 @@ def open_genome(path: PathLike) -> Iterator[Genome]:
 def _index(path: Path, scratch: Path) -> pyfaidx.Faidx:
     detect_format(path)
     with path.open("rb") as raw:
-        plain = raw.read(1) == b">" and path.suffix.lower() not in (".gz", ".bgz")
-    own = Path(f"{path}.fai")
-    indexed = plain and own.is_file() and own.stat().st_mtime >= path.stat().st_mtime
-    if not indexed and path.stat().st_size > _LARGE:
+        plain = _PLAIN.match(raw.read(4096)) and path.suffix.lower() not in (".gz", ".bgz")
+    own, index, copy = Path(f"{path}.fai"), scratch / "genome.fai", scratch / "genome.fa"
+    if plain and own.is_file() and own.stat().st_mtime >= path.stat().st_mtime:
+        return pyfaidx.Faidx(path, own, as_raw=True)
+    if path.stat().st_size > _LARGE:
         logger.warning(
             "%s has to be indexed on every run. To save the wait, keep it uncompressed, "
             "and run 'samtools faidx' on it.", path,
         )  # fmt: skip
-    if not plain:
-        with open_text(path) as text, (scratch / "genome.fa").open("w", encoding="utf-8") as copy:
-            shutil.copyfileobj(text, copy)
-        path = scratch / "genome.fa"
+    if plain:
+        with suppress(pyfaidx.FastaIndexingError, ValueError):  # perhaps only for a blank line
+            return pyfaidx.Faidx(path, index, as_raw=True)
+    with open_text(path) as text, copy.open("w", encoding="utf-8") as tidy:
+        tidy.writelines(f"{line}\n" for line in map(str.strip, text) if line)
     try:
-        return pyfaidx.Faidx(path, own if indexed else scratch / "genome.fai", as_raw=True)
+        return pyfaidx.Faidx(copy, f"{copy}.fai", as_raw=True)
     except (pyfaidx.FastaIndexingError, ValueError) as error:
-        cause = str(error).replace(str(path), "it")
+        cause = str(error).replace(str(copy), "it")
         raise ContentError(f"cannot index this as a genome in FASTA format. {cause}") from error

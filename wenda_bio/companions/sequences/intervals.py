@@ -4,6 +4,7 @@ import csv
 import os
 import re
 from collections.abc import Iterator, Sequence
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,12 +14,12 @@ from wenda_bio.errors import InputError
 from wenda_bio.io.files import ContentError, PathLike, detect_format, open_text, reading
 
 #: A file, or a table with ``chrom``, ``start``, ``end``, and perhaps ``name`` and ``summit``.
-IntervalsLike = PathLike | pd.DataFrame
-SeveralIntervals = IntervalsLike | Sequence[IntervalsLike]
+IntervalsLike: TypeAlias = PathLike | pd.DataFrame
+SeveralIntervals: TypeAlias = IntervalsLike | Sequence[IntervalsLike]
 
 _COLUMNS = ["chrom", "start", "end", "name", "summit"]
-#: R and spreadsheets write 100000 as 1e+05 or 100000.0.
-_NUMBER = re.compile(r"-?\d+(\.\d*)?([eE]\+?\d+)?")
+#: R writes 100000 as 1e+05, and pandas as 100000.0. In 2.000 the point may mark thousands.
+_NUMBER = re.compile(r"-?\d+(\.0|(\.\d+)?e\+\d+)?", re.ASCII)
 
 
 def chromosome_key(name: object) -> str:
@@ -88,7 +89,7 @@ def read_intervals(given: IntervalsLike) -> pd.DataFrame:
     return result.assign(sample_id=names.astype(str))
 
 
-def _rows(path: PathLike) -> Iterator[tuple[str | None, ...]]:
+def _rows(path: PathLike) -> Iterator[tuple[str, ...]]:
     started = False
     with open_text(path) as stream:
         for number, line in enumerate(stream, 1):
@@ -97,14 +98,21 @@ def _rows(path: PathLike) -> Iterator[tuple[str | None, ...]]:
             cells = _cells(line)
             if not any(cells) or re.match(r"#|(track|browser)\b", cells[0]):
                 continue
-            numbers = [bool(_NUMBER.fullmatch(cell)) for cell in cells[1:3]]
-            if numbers == [True, True] and cells[0]:
-                started, (name, summit) = True, (cells[3:4] or [None], cells[9:])
-                yield *cells[:3], name[0], summit[0] if len(summit) == 1 else None
-            elif started or (len(cells) > 2 and any(numbers) and re.search(r"\d", cells[0])):
+            if len(cells) > 2 and cells[0] and all(map(_NUMBER.fullmatch, cells[1:3])):
+                started = True
+                # Only narrowPeak has ten columns: in BED12, the tenth counts blocks.
+                yield *cells[:3], "".join(cells[3:4]), cells[9] if len(cells) == 10 else ""
+            elif started or not _is_heading(cells):
                 raise ContentError(
-                    f"line {number:,} has no chromosome, start and end: {line.strip()[:60]!r}."
+                    f"line {number:,} has no chromosome with a start and an end in plain digits: "
+                    f"{line.strip()[:60]!r}."
                 )
+
+
+def _is_heading(cells: list[str]) -> bool:
+    """Tell a title or column names from a first interval that is mistyped."""
+    numbers = sum(bool(re.fullmatch(r"\d[\d,.\s]*", cell)) for cell in cells[1:3])
+    return numbers + bool(re.match(r"chr\w?\d*$|\d+$", cells[0])) < 2
 
 
 def _cells(line: str) -> list[str]:

@@ -36,7 +36,7 @@ def labelled_windows(
     rng: np.random.Generator,
 ) -> tuple[Windows, Windows]:
     """Return a window on each peak, and as many random ones that touch no peak or its window."""
-    tables, origin = regions(genome, peaks), ", ".join(map(origin_of, each(peaks)))
+    tables, origin = regions(genome, peaks), ", ".join(dict.fromkeys(map(origin_of, each(peaks))))
     found = pd.concat(tables, ignore_index=True)
     centres = (found if len(tables) == 1 else _pooled(found))[["chrom", "centre"]].drop_duplicates()
     if repeated := sum(bool(_ALTERNATIVE.search(name)) for name in centres["chrom"]):
