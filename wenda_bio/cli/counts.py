@@ -25,7 +25,7 @@ class Method(StrEnum):
 
 
 class SvmInput(StrEnum):
-    SHARES = "shares"
+    LOG = "log"
     RAW = "raw"
 
 
@@ -66,8 +66,8 @@ def fit(
     chains: Annotated[int, Option(metavar="N", min=1, help="The best one is kept.")] = 2,
     cost: Annotated[float, Option(metavar="C", help="The SVM's cost of an error.")] = 1.0,
     svm_input: Annotated[
-        SvmInput, Option(help="The scores' log shares and total, or the scores themselves.")
-    ] = SvmInput.SHARES,
+        SvmInput, Option(help="Log scores and fitted expression, or the scores themselves.")
+    ] = SvmInput.LOG,
     orientation: o.Orientation = None,
     assay: o.Assay = None,
     threads: o.Threads = None,

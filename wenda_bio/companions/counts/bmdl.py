@@ -172,8 +172,9 @@ class BMDL(TransformerMixin, BaseEstimator):
         counts.refuse_empty()
         order = np.lexsort((counts.fingerprints(), domains))
         counts, domains = counts.take(order), domains[order]
-        genes = choose_genes(counts, np.flatnonzero(domains == target), self.max_genes)
-        counts = counts.take(columns=genes)
+        in_target = np.flatnonzero(domains == target)
+        counts = counts.take(columns=choose_genes(counts, in_target, self.max_genes))
+        counts.take(in_target).refuse_empty(" of the chosen genes")
         names, sizes = np.unique(domains, return_counts=True)
 
         self.target_, self.genes_ = target, counts.genes
@@ -185,7 +186,7 @@ class BMDL(TransformerMixin, BaseEstimator):
         best = chains[after_burn_in(trace)[..., 0].mean(axis=1).argmax()]
         last = best.last
         self.p_ = pd.Series(-np.expm1(-last.q), counts.samples).iloc[order.argsort()]
-        self._keep(names.tolist(), best.mean_phi.T, last.r, last.domain_tables > 0, trace)
+        self._keep(names.tolist(), best.mean_phi.T.copy(), last.r, last.domain_tables > 0, trace)
 
     def _run_chains(self, counts: Counts, sizes: Ints, progress: Progress | None) -> list[Chain]:
         data = as_data(counts.values, sizes)

@@ -8,10 +8,11 @@ from anndata import AnnData
 
 from wenda_bio.companions.counts import files, simulate, study
 from wenda_bio.companions.counts.classifier import BMDLClassifier
+from wenda_bio.io.sheets import read_table
 
 
-def fit(data: AnnData, **options: Any) -> dict[str, Any]:
-    return _for_r(study.fit_counts(data, **options))
+def fit(data: AnnData, cost: float = 1.0, **options: Any) -> dict[str, Any]:
+    return _for_r(study.fit_counts(data, C=cost, **options))
 
 
 def predict(model: dict[str, Any], data: AnnData, threads: int | None = None) -> pd.DataFrame:
@@ -20,8 +21,18 @@ def predict(model: dict[str, Any], data: AnnData, threads: int | None = None) ->
     return table.assign(predicted=result.obs["predicted"].array)
 
 
-def read_counts(path: str, genes: list[str] | None = None, **options: Any) -> AnnData:
-    return files.read_counts(path, genes=pd.Index(genes) if genes else None, **options)
+def read_counts(
+    path: str, genes: list[str] | None = None, ids: list[str] | None = None, **options: Any
+) -> AnnData:
+    """Read a file. A model's ``genes``, or text that has the sample ``ids``, tell its layout."""
+    data = files.read_counts(path, genes=pd.Index(genes) if genes else None, **options)
+    if ids and data.var_names.isin(ids).sum() > data.obs_names.isin(ids).sum():
+        return files.read_counts(path, orientation="samples_by_features", **options)
+    return data
+
+
+def read_sheet(path: str) -> pd.DataFrame:
+    return read_table(path)
 
 
 def read_model(path: str) -> dict[str, Any]:

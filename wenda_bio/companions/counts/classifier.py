@@ -10,7 +10,7 @@ from wenda_bio.companions.counts.bmdl import BMDL, per_sample
 from wenda_bio.companions.counts.matrix import as_counts, labels_name
 from wenda_bio.companions.counts.progress import Progress
 from wenda_bio.companions.counts.state import Priors
-from wenda_bio.companions.counts.svm import FEATURES, fit_svm, svm_features, vote
+from wenda_bio.companions.counts.svm import FEATURES, fit_svm, margins, svm_features, vote
 from wenda_bio.core.arrays import Floats
 from wenda_bio.errors import InputError, examples
 from wenda_bio.io.cells import as_text
@@ -28,8 +28,8 @@ class BMDLClassifier(ClassifierMixin, BMDL):
     C
         The SVM's cost of a margin error.
     svm_input
-        ``"shares"`` for log(1 + each score's percentage) and the log of the scores' sum, or
-        ``"raw"`` for the scores themselves, as in the paper.
+        ``"log"`` for the logs of the scores and of the expression that they imply, or ``"raw"``
+        for the scores themselves, as in the paper.
 
     Attributes
     ----------
@@ -51,7 +51,7 @@ class BMDLClassifier(ClassifierMixin, BMDL):
         n_chains: int = 2,
         priors: Priors | None = None,
         C: float = 1.0,
-        svm_input: str = "shares",
+        svm_input: str = "log",
         threads: int | None = None,
         random_state: int | None = 0,
     ) -> None:
@@ -78,7 +78,8 @@ class BMDLClassifier(ClassifierMixin, BMDL):
         codes, classes = pd.factorize(np.array(labels[rows].tolist()), sort=True)
         _check_classes(classes, len(rows), target, labels_name(X, "y"))
         self._factorise(counts, domains, target, progress)
-        features = svm_features(self._score(counts.take(rows), progress), self.svm_input)
+        scores = self._score(counts.take(rows), progress)
+        features = svm_features(scores, self.components_, self.svm_input)
         self.classes_ = classes
         self.coef_, self.intercept_ = fit_svm(features, codes, self.C)
         return self
@@ -98,12 +99,14 @@ class BMDLClassifier(ClassifierMixin, BMDL):
 
     def margin(self, scores: Floats) -> Floats:
         """Of two classes, return the SVM's value for scores: above 0 for the second class."""
-        features = svm_features(scores, self.svm_input)
-        return -(features * self.coef_[0]).sum(axis=1) - self.intercept_[0]
+        return -self._margins(scores)[:, 0]
+
+    def _margins(self, scores: Floats) -> Floats:
+        features = svm_features(scores, self.components_, self.svm_input)
+        return margins(features, self.coef_, self.intercept_)
 
     def _votes(self, scores: Floats) -> Floats:
-        features = svm_features(scores, self.svm_input)
-        return vote(features, self.coef_, self.intercept_, len(self.classes_))
+        return vote(self._margins(scores), len(self.classes_))
 
 
 def _check_classes(classes: np.ndarray, samples: int, target: str, file: str) -> None:

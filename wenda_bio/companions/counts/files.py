@@ -32,7 +32,7 @@ def read_counts(
     assay: str | None = None,
     genes: pd.Index | None = None,
 ) -> AnnData:
-    """Read counts in any format of `wenda_bio.read`, without HTSeq's and STAR's summary rows.
+    """Read counts as `wenda_bio.read` does, less what HTSeq, STAR and featureCounts add to them.
 
     With no sheet or ``orientation``, a model's ``genes`` tell which axis has the genes.
     """
@@ -45,6 +45,9 @@ def read_counts(
     if (summary := data.var_names.str.fullmatch(_NOT_GENES)).any():
         logger.warning("Left out %s, which are not genes.", examples(data.var_names[summary]))
         data = data[:, ~summary].copy()
+    if "Length" in data.obs_names:
+        logger.warning("Left out 'Length', which is not a sample.")
+        data = data[data.obs_names != "Length"].copy()
     return data
 
 

@@ -40,7 +40,7 @@ def choose_genes(counts: Counts, target: Ints, limit: int | None) -> Ints:
 def match_genes(wanted: pd.Index, given: pd.Index) -> tuple[Ints, Ints]:
     """Return the positions, in each, of the shared ids, whatever their case or R's renaming."""
     found = match_ids(wanted.tolist(), given.tolist())
-    known = np.flatnonzero(wanted.isin(list(found)))
+    known = np.flatnonzero([len(found.get(gene, ())) == 1 for gene in wanted])
     return known, np.array([found[gene][0] for gene in wanted[known]], np.int64)
 
 

@@ -9,6 +9,7 @@ from wenda_bio.companions.counts.allocate import allocate, pack
 from wenda_bio.companions.counts.draws import (
     KEYS_PER_COUNT,
     beta_odds,
+    fill_gammas,
     gamma,
     kernel,
     new_key,
@@ -72,8 +73,11 @@ def _draw_loadings(
         totals[k] = 0
     eta = gamma(shape, rate, rng)
     for v in range(genes):
+        if eta < 1:
+            fill_gammas(phi[v], eta, rng)
         for k in range(factors):
-            phi[v, k] = gamma(eta + gene_tables[v, k], 1.0, rng)
+            if gene_tables[v, k] or eta >= 1:
+                phi[v, k] = gamma(eta + gene_tables[v, k], 1.0, rng)
             totals[k] += phi[v, k]
     for v in range(genes):
         for k in range(factors):

@@ -30,6 +30,8 @@ def map_with_progress(
         if progress:
             progress(stage, next(done), steps)
 
+    if progress:
+        progress(stage, 0, steps)
     with thread_map(threads) as parallel:
         try:
             return parallel(lambda item: work(item, tick), items)

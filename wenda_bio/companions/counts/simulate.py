@@ -19,6 +19,7 @@ def simulate_counts(
     n_genes: int = 1000,
     n_factors: int = 50,
     n_shared: int = 40,
+    weight: float = 1.0,
     class_effect: float = 0.0,
     seed: int = 0,
 ) -> tuple[AnnData, AnnData]:
@@ -27,7 +28,8 @@ def simulate_counts(
     Each domain has ``n_factors`` factors, of which ``n_shared`` are the other's too. The target's
     classes, A and B, alternate. As in the paper, they differ only in their total score, unless
     ``class_effect`` is above 0: it is the standard deviation of the log ratio, B to A, of each
-    factor's weight.
+    factor's weight. A sample has about 9 x ``n_factors`` x ``weight`` counts, so raise ``weight``
+    for few factors, lest a sample be empty.
 
     Returns
     -------
@@ -38,7 +40,7 @@ def simulate_counts(
         raise InputError(f"The domains can share from 0 to {n_factors} factors, not {n_shared}.")
     rng = np.random.default_rng(seed)
     phi = rng.dirichlet(np.full(n_genes, _ETA), 2 * n_factors)
-    r_source, r_target = rng.gamma(1.0, size=(2, n_factors))
+    r_source, r_target = rng.gamma(weight, size=(2, n_factors))
     ratio = np.exp(class_effect * rng.standard_normal(n_factors))
     genes = pd.DataFrame(index=[f"gene{v + 1:04}" for v in range(n_genes)])
 

@@ -91,7 +91,7 @@ def predict_counts(
     ``obs["predicted"]`` : category
         The class.
     ``obs["margin"]`` : float
-        Of two classes, the SVM's value: above 0 for the second in alphabetical order.
+        Of two classes, the SVM's value: above 0 for the second of ``model.classes_``.
     ``obsm["X_bmdl"]`` : float, samples x factors
         The factor scores.
     """
@@ -150,7 +150,7 @@ def _domains(data: AnnData, column: str | None, target: str) -> tuple[np.ndarray
         logger.warning("There is no column 'domain', so all samples are one domain.")
         column = "none"
     if column == "none":
-        # A matrix's column that the sheet does not list may be no sample, such as gene length.
+        # A matrix's column that the sheet does not list may be no sample, but an annotation.
         ids = data.uns.get("input", {}).get("id_column")
         listed = data.obs[ids].notna() if isinstance(ids, str) and ids in data.obs else True
         target = target or "target"

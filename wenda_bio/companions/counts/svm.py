@@ -1,4 +1,4 @@
-"""A linear SVM on factor scores, kept as coefficients: no training sample stays in it."""
+"""A linear SVM on factor scores, kept as coefficients and not as support vectors."""
 
 from itertools import combinations
 
@@ -7,37 +7,49 @@ from sklearn.svm import SVC
 
 from wenda_bio.core.arrays import Floats, Ints
 
-FEATURES = ("shares", "raw")
-#: The total is one feature among about a hundred, and would otherwise go unheard.
-_TOTAL_WEIGHT = 3.0
+FEATURES = ("log", "raw")
+#: The root mean square distance of the samples from their centre, in each block of features.
+_SPREAD = 3.0
 
 
-def svm_features(scores: Floats, kind: str) -> Floats:
-    """Return the scores as they are, or log(1 + each one's percentage) and the log of their sum."""
+def svm_features(scores: Floats, components: Floats, kind: str) -> list[Floats]:
+    """Return blocks of features: the scores, or their logs and the log profile that they imply.
+
+    The profile, in counts per 10,000, tells the SVM which factors are alike.
+    """
     if kind == "raw":
-        return scores
-    total = scores.sum(axis=1, keepdims=True)
-    return np.hstack([np.log1p(100 * scores / total), _TOTAL_WEIGHT * np.log(total)])
+        return [scores]
+    shares = scores / scores.sum(axis=1, keepdims=True)
+    profile = np.einsum("jk,kv->jv", shares, components)  # BLAS would round by a row's position
+    return [np.log1p(scores), np.log1p(1e4 * profile)]
 
 
-def fit_svm(features: Floats, classes: Ints, C: float) -> tuple[Floats, Floats]:
+def fit_svm(blocks: list[Floats], classes: Ints, C: float) -> tuple[Floats, Floats]:
     """Return a row of coefficients and an intercept for each pair of classes, in order.
 
-    A positive value is a vote for the pair's first class.
+    Several blocks are given the same spread. A positive value is a vote for a pair's first class.
     """
-    order = np.lexsort((classes, *features.T))  # libsvm's answer depends a little on the order
-    svm = SVC(kernel="linear", C=C).fit(features[order], classes[order])
+    order = np.lexsort((classes, *blocks[0].T))  # libsvm's answer depends a little on the order
+    blocks = [block[order] for block in blocks]
+    spreads = [np.sqrt(block.var(axis=0).sum()) / _SPREAD for block in blocks]
+    scale = np.repeat(np.maximum(spreads, 1e-6), [block.shape[1] for block in blocks])
+    scale = scale if len(blocks) > 1 else 1.0
+    svm = SVC(kernel="linear", C=C).fit(np.hstack(blocks) / scale, classes[order])
     sign = -1 if len(svm.classes_) == 2 else 1
-    return sign * svm.coef_, sign * svm.intercept_
+    return sign * svm.coef_ / scale, sign * svm.intercept_
 
 
-def vote(features: Floats, coef: Floats, intercept: Floats, n_classes: int) -> Floats:
-    """Return each class's wins, plus less than half a win that grows with its margins."""
-    wins, margins = np.zeros((2, len(features), n_classes))
-    for pair, (first, second) in enumerate(combinations(range(n_classes), 2)):
-        margin = (features * coef[pair]).sum(axis=1) + intercept[pair]
+def margins(blocks: list[Floats], coef: Floats, intercept: Floats) -> Floats:
+    """Return the SVM's value for each sample and pair of classes."""
+    return np.einsum("jf,pf->jp", np.hstack(blocks), coef) + intercept
+
+
+def vote(pairs: Floats, n_classes: int) -> Floats:
+    """Return each class's wins in the `margins`, plus less than half a win to break ties."""
+    wins, sums = np.zeros((2, len(pairs), n_classes))
+    for margin, (first, second) in zip(pairs.T, combinations(range(n_classes), 2), strict=True):
         wins[:, first] += margin > 0
         wins[:, second] += margin <= 0
-        margins[:, first] += margin
-        margins[:, second] -= margin
-    return wins + margins / (3 * (np.abs(margins) + 1))
+        sums[:, first] += margin
+        sums[:, second] -= margin
+    return wins + sums / (3 * (np.abs(sums) + 1))

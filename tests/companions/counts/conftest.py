@@ -1,0 +1,38 @@
+import importlib.util
+
+import pytest
+
+collect_ignore_glob = [] if importlib.util.find_spec("arviz") else ["test_*.py"]
+
+
+@pytest.fixture(scope="session")
+def small():
+    """Settings under which a fit takes a moment."""
+    return {"n_factors": 8, "n_sweeps": 60, "n_score_sweeps": 40}
+
+
+@pytest.fixture(scope="session")
+def _simulated():
+    from wenda_bio.companions.counts import simulate_counts
+
+    return simulate_counts(
+        n_source=20, n_target=12, n_test=30, n_genes=60, n_factors=4, n_shared=3, weight=10,
+        class_effect=1, seed=1,
+    )  # fmt: skip
+
+
+@pytest.fixture
+def study(_simulated):
+    return _simulated[0].copy()
+
+
+@pytest.fixture
+def new(_simulated):
+    return _simulated[1].copy()
+
+
+@pytest.fixture(scope="session")
+def model(_simulated, small):
+    from wenda_bio.companions.counts import fit_counts
+
+    return fit_counts(_simulated[0], target_domain="target", **small)

@@ -1,0 +1,92 @@
+import numpy as np
+import pytest
+from scipy import stats
+from scipy.sparse import csr_array
+
+from benchmarks.counts import joint
+from wenda_bio.companions.counts import draws, gibbs
+from wenda_bio.companions.counts.allocate import allocate, pack
+from wenda_bio.companions.counts.chain import log_likelihood
+from wenda_bio.companions.counts.state import FREE, Priors, as_data, start
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def share(counts, phi, theta, factors, rng):
+    """Return the tables of one sample, by gene and factor."""
+    by_gene, by_factor = np.zeros(phi.shape, np.int64), np.zeros(len(theta), np.int64)
+    packed = pack(phi, 0, len(phi), factors), pack(theta[None], 0, 1, factors)
+    allocate(np.arange(len(phi)), counts, *packed, factors, by_gene, by_factor, rng)
+    np.testing.assert_array_equal(by_gene.sum(axis=0), by_factor)
+    return by_gene
+
+
+def test_sweeps_keep_the_joint_distribution():
+    assert joint.z_scores("bmdl", 4000, seed=0).abs().max() < 3.5
+
+
+def test_the_joint_test_notices_a_wrong_prior():
+    assert joint.z_scores("bmdl", 1000, 0, joint.PRIORS._replace(f0=11.0)).abs().max() > 5
+
+
+@pytest.mark.parametrize(
+    ("n", "r"), [(2, 0.5), (17, 3), (512, 40), (513, 0.1), (600, 30), (10_000, 5), (10_000, 500)]
+)
+def test_table_counts_have_the_exact_distribution(n, r, rng):
+    pmf = np.r_[1.0, np.zeros(2000)]
+    for p in r / (r + np.arange(n)):
+        pmf = pmf * (1 - p) + np.r_[0, pmf[:-1]] * p
+    size = 40_000
+    drawn = share(np.full(size, n), np.ones((size, 1)), np.array([float(r)]), np.arange(1), rng)
+    seen = np.bincount(drawn[:, 0], minlength=len(pmf)) / size
+    assert np.abs(np.cumsum(seen - pmf)).max() < 1.95 / np.sqrt(size)  # Kolmogorov's 0.1% point
+
+
+@pytest.mark.parametrize("n_factors", [3, 16, 17, 100])
+@pytest.mark.parametrize("n", [20, 5000])
+def test_tables_go_to_the_factors_that_are_on_by_weight(n_factors, n, rng):
+    on = np.sort(rng.choice(n_factors + 5, n_factors, replace=False))
+    phi, theta = rng.uniform(0.2, 1, (2, n_factors + 5)), rng.uniform(1e4, 1e5, n_factors + 5)
+    tables = share(np.full(1000, n), np.tile(phi, (500, 1)), theta, on, rng)
+    assert not np.delete(tables, on, axis=1).any()
+    for gene in (0, 1):
+        seen, weights = tables[gene::2, on].sum(axis=0), (phi[gene] * theta)[on]
+        assert stats.chisquare(seen, weights / weights.sum() * seen.sum()).pvalue > 1e-4
+
+
+@pytest.mark.parametrize("shape", [0.02, 0.4, 0.99])
+def test_small_gammas(shape, rng):
+    values = np.empty(50_000)
+    draws.fill_gammas(values, shape, rng)
+    assert stats.kstest(values, stats.gamma(shape).cdf).pvalue > 1e-3
+
+
+@pytest.mark.parametrize("method", FREE)
+def test_a_sweep_keeps_what_the_method_fixes(method, study, rng):
+    data = as_data(csr_array(study.X), np.array([20, 12]))
+    x, free = start(data, study.n_vars, 20, rng), FREE[method]
+    for _ in range(100):
+        gibbs.sweep(data, x, Priors(), free, rng)
+    np.testing.assert_allclose(x.phi.sum(axis=0), 1)
+    np.testing.assert_array_equal(x.r > 0, x.z)
+    np.testing.assert_array_equal(x.theta > 0, np.repeat(x.z, [20, 12], axis=0))
+    fixed = x.z.all(), (x.c_sample == 1).all(), (x.q == np.log(2)).all()
+    assert fixed == (method != "bmdl", "hdp" in method, method == "nb-hdp")
+    expected = stats.nbinom.logpmf(study.X, x.theta @ x.phi.T, np.exp(-x.q)[:, None]).sum()
+    assert log_likelihood(data, x) == pytest.approx(expected)
+
+
+def test_scores_are_the_posterior_mean_when_genes_are_unmeasured(rng):
+    """The oracle weights draws from the prior by the likelihood of the measured genes."""
+    phi, r, counts = np.array([[0.5, 0.05], [0.1, 0.2], [0.1, 0.05]]), np.array([2, 1.0]), [4, 1, 0]
+    c, p = rng.gamma(8, 1 / 8, (200_000, 1)), rng.beta(8, 8, (200_000, 1))
+    theta = rng.gamma(r, 1 / c)
+    weights = stats.nbinom.pmf(counts, theta @ phi.T, 1 - p).prod(axis=1)
+    scores = gibbs.score_sample(
+        np.array([0, 1]), np.array(counts[:2]), pack(phi, 0, 3, np.arange(2)), r, phi.sum(axis=0),
+        100_000, joint.PRIORS, FREE["bmdl"], rng,
+    )  # fmt: skip
+    np.testing.assert_allclose(scores, weights @ theta / weights.sum(), rtol=0.03)
