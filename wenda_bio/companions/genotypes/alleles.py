@@ -52,7 +52,7 @@ def align(known: pd.DataFrame, cohort: Cohort) -> Alignment:
     fits, fits_opposite = (~np.isnan(way[:, 0]) & (position >= 0) for way in (direct, opposite))
     is_counted = np.where(fits[:, None], direct, opposite)
     flipped, matched = fits_opposite & ~fits, fits | fits_opposite
-    if clashes := np.count_nonzero((position >= 0) & ~matched):
+    if clashes := ((position >= 0) & ~matched).sum():
         logger.warning("%s: skipped %s with other alleles.", cohort.name, count(clashes, "variant"))
     alignment = Alignment(cohort, np.where(matched, position, -1), is_counted)
 

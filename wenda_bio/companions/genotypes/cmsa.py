@@ -29,7 +29,8 @@ def cmsa(problem: Problem, l1_ratio: float, parallel: Map, tick: Callable[[], No
                 least[fold], intercept[fold] = loss, fit.loss.intercept
                 coef[fold] = fit.dense_coef()
             stop = problem.stop_reason(lambdas, losses, fit, null_loss)
-            steps[fold].append(Step(l1_ratio, fold, lam, loss, np.count_nonzero(fit.coef), stop))
+            size = int(np.count_nonzero(fit.coef))
+            steps[fold].append(Step(l1_ratio, fold, lam, loss, size, stop))
             tick()
             if stop:
                 return

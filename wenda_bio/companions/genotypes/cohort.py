@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -18,8 +19,8 @@ from wenda_bio.io.plink import MISSING_CALL, open_plink, plink_files
 from wenda_bio.io.samples import match_sheet, sheet_rows
 from wenda_bio.io.sheets import column_key, load_tables
 
-Genotypes = PathLike | AnnData
-Sheet = PathLike | pd.DataFrame
+Genotypes: TypeAlias = PathLike | AnnData
+Sheet: TypeAlias = PathLike | pd.DataFrame
 
 _VARIANT_COLUMNS = {"chromosome": "0", "position": 0, "allele_1": "", "allele_2": ""}
 _SEXES = {"1": "male", "2": "female"}
@@ -63,7 +64,7 @@ def _from_anndata(data: AnnData) -> Cohort:
         text = as_text(data.var[name]) if name in data.var else [""] * data.n_vars
         variants[name] = pd.Series([cell or unknown for cell in text], variants.index, object)
     variants["position"] = pd.to_numeric(variants["position"], "coerce").fillna(0).astype(np.int64)
-    matrix = data.X.tocsc() if issparse(data.X) else np.asarray(data.X)
+    matrix: Any = data.X.tocsc() if issparse(data.X) else np.asarray(data.X)
 
     def read(columns: Ints, rows: Ints) -> Dosages:
         values = matrix[:, columns][rows]

@@ -53,7 +53,7 @@ class Columns:
         parallel: Map,
     ) -> None:  # fmt: skip
         self._edges = np.searchsorted(folds, np.arange(folds[-1] + 2))
-        codes = np.empty((n_variants, packed_width(len(samples))), np.uint8)
+        codes: Ints = np.empty((n_variants, packed_width(len(samples))), np.uint8)
 
         def load(block: slice) -> tuple[Floats | None, Floats]:
             dosages = read(np.arange(block.start, block.stop), samples)

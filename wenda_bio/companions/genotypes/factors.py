@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,7 @@ from wenda_bio.io.sheets import load_table
 
 logger = logging.getLogger(__name__)
 
-PerVariant = PathLike | pd.Series | pd.DataFrame | Mapping[str, float]
+PerVariant: TypeAlias = PathLike | pd.Series | pd.DataFrame | Mapping[str, float]
 
 _IDS = ("id", "rsid", "snp", "variantid", "variant", "snpid", "rs", "markername", "marker")
 _FACTORS = ("penaltyfactor", "factor", "penalty")

@@ -3,7 +3,7 @@
 import logging
 import warnings
 from collections.abc import Sequence
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from typing import Any
 
 import numpy as np
@@ -136,7 +136,7 @@ def fit(
 def _settings(seed: int | None, options: dict[str, Any]) -> Settings:
     if unknown := options.keys() - {field.name for field in fields(Settings)}:
         raise InputError(f"There is no option --{min(unknown).replace('_', '-')}.")
-    settings = Settings(**{"random_state": seed} | options)
+    settings = replace(Settings(random_state=seed), **options)
     check_settings(settings)
     return settings
 
@@ -149,11 +149,11 @@ def _plain(settings: Settings) -> dict[str, Any]:
 def _training_rows(cohort: Cohort, y: Floats, label: str, needed: list[str]) -> Ints:
     """Find the samples that have all that the fit needs, in the order of their ids."""
     complete = ~np.isnan(y)
-    if lacking := np.count_nonzero(~complete):
+    if lacking := (~complete).sum():
         logger.warning("Left out %s with no trait.", count(lacking, "sample"))
     for name in needed:
         there = traits.words(traits.column(cohort, name)).notna().to_numpy()
-        if lacking := np.count_nonzero(complete & ~there):
+        if lacking := (complete & ~there).sum():
             logger.warning("Left out %s with no '%s'.", count(lacking, "sample"), name)
         complete &= there
     if complete.sum() < _FEWEST_SAMPLES:

@@ -45,7 +45,7 @@ def numbers(cohort: Cohort, values: pd.Series) -> Floats:
             f"{cohort.sheet}: column '{values.name}' should hold numbers, and has {cells}. "
             "Correct those cells, or empty them."
         )
-    if gaps := np.count_nonzero(parsed == _PLINK_GAP):
+    if gaps := (parsed == _PLINK_GAP).sum():
         logger.warning("Took -9 in '%s' for a gap, in %s.", values.name, count(gaps, "sample"))
     return np.where(parsed == _PLINK_GAP, np.nan, parsed)
 
