@@ -1,4 +1,4 @@
-# The glmnet side of speed.py. Prints the seconds that cv.glmnet takes, then
+# The glmnet side of solver.py. Prints the seconds that cv.glmnet takes, then
 # the objective at each lambda: for all samples, and for each fold in turn.
 threads <- as.integer(commandArgs(trailingOnly = TRUE))
 read_doubles <- function(name) readBin(name, "double", file.size(name) / 8)

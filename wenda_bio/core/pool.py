@@ -136,7 +136,9 @@ class Pool:
         if self._design is None or not np.array_equal(members, self._members):
             self._design, self._members = None, members
             whole = len(members) == self.X.shape[1]
-            self._design = Design(self.X if whole else self.X.select(members), self.dtype)
+            X = self.X if whole else self.X.select(members)
+            with thread_map(self.threads) as parallel:
+                self._design = Design(X, self.dtype, parallel)
         elif self._design.n_cached > _MAX_CACHED:
             self._design.clear_cache()
 

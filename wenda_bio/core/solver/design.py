@@ -5,7 +5,7 @@ from numpy.typing import DTypeLike
 
 from wenda_bio.core.arrays import Floats, Ints, Standardised, feature_blocks
 from wenda_bio.core.solver import kernels
-from wenda_bio.core.threads import Map
+from wenda_bio.core.threads import Map, serial_map
 
 _GRAM_CHUNK = 512
 
@@ -17,14 +17,19 @@ class Design:
     features passed to :meth:`cache`. A fold subtracts its held-out samples from it.
     """
 
-    def __init__(self, X: Standardised, dtype: DTypeLike = np.float64) -> None:
+    def __init__(
+        self, X: Standardised, dtype: DTypeLike = np.float64, parallel: Map = serial_map
+    ) -> None:
         self.n_samples, self.n_features = X.shape
         self.rows = np.empty((self.n_features, self.n_samples), dtype)
         self.variance = np.empty(self.n_features)
-        for block in X.blocks():
+
+        def load(block: slice) -> None:
             values = X[block]
             self.rows[block] = values.T
             self.variance[block] = np.einsum("ij,ij->j", values, values) / self.n_samples
+
+        parallel(load, X.blocks())
         self.clear_cache()
 
     def clear_cache(self) -> None:
@@ -67,7 +72,8 @@ class Design:
             return
         old, size = self.n_cached, self.n_cached + len(new)
         if size > len(self.gram):
-            capacity = min(size + max(size // 2, 1024), self.n_features)
+            # Room that is not written to costs no memory, and a copy to make more does cost time.
+            capacity = min(max(2 * size, 2 * self.n_samples, 1024), self.n_features)
             self.gram = grown(self.gram[:old, :old], (capacity, capacity))
             self._cached_rows = grown(self._cached_rows[:old], (capacity, self.n_samples))
         self._cached_rows[old:size] = self.rows[new]

@@ -94,8 +94,9 @@ class Fit:
             old_lam, old_coef, old_gradient = self._previous
             reach = min((self.lam - lam) / (old_lam - self.lam), 1.0)
             self._forecast = self.gradient + reach * (self.gradient - old_gradient)
-            self._guess = coef + reach * (coef - old_coef)
-            self._guess[self._guess * coef <= 0] = 0
+            now, self._guess = self.coef, np.zeros_like(coef)
+            guess = now + reach * (now - old_coef[self.features])
+            self._guess[self.features] = np.where(guess * now > 0, guess, 0)
         self._previous = (self.lam, coef, self.gradient)
         self.lam, self._rounds = lam, 0
 
