@@ -24,6 +24,7 @@ nav:
       - docs/tissues.md
       - docs/outputs.md
       - docs/formats.md
+      - docs/large.md
       - docs/r.md
       - docs/accuracy.md
       - docs/performance.md

@@ -36,7 +36,7 @@ def python_call(threads: int) -> None:
 
 
 def compare(threads: int, repeats: int, small: bool) -> None:
-    from speed import paper_sized
+    from common import paper_sized
 
     cohorts = wb.simulate_cohorts() if small else paper_sized()
     script = Path(__file__).resolve()

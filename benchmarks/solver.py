@@ -60,7 +60,7 @@ def race(name: str, X: Floats, age: Floats, weights: Floats, options: argparse.N
             excess = cv.objective / np.reshape(objective, (11, -1)) - 1
             print(
                 f"  {peer}: {seconds:.2f} s, or {seconds / whole:.1f} and {seconds / early:.1f} "
-                f"times ours; our objective less theirs: {excess.min():+.1e} to {excess.max():+.1e}",
+                f"times ours; excess objective {excess.min():+.1e} to {excess.max():+.1e}",
                 flush=True,
             )
 

@@ -1,7 +1,8 @@
 #' Read methylation and its sample sheet
 #'
 #' Reads what the `wenda-bio` command reads: separated text, an RnBeads or
-#' GenomeStudio export, a GEO series matrix, rds, RData, h5ad, Parquet or xlsx.
+#' GenomeStudio export, a GEO series matrix, rds, RData, h5ad, Zarr, Parquet or
+#' xlsx.
 #'
 #' @param path The matrix's file; or several, to join on their shared probes.
 #' @param samples The sample sheet's file, or one for each matrix.

@@ -9,7 +9,8 @@
 #' @param samples The source's sample sheet, or a list with one for each study.
 #' @param assay The name of the assay to use, as for [wenda()].
 #' @param ... The options `group`, `transform`, `scale`, `impute`, `manifest`,
-#'   `detectionThreshold` and `threads` of [wenda()].
+#'   `detectionThreshold`, `threads`, `memory`, `work` and `scheduler` of
+#'   [wenda()].
 #' @param reference,object A `WendaReference`.
 #' @param path The reference's file.
 #'

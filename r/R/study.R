@@ -100,11 +100,29 @@
         .abort("Give one or more studies, with a sheet for each or for all.")
     }
     unname(Map(function(study, sheet) {
+        if (.isFile(study)) {
+            return(.fileForPython(study, sheet, assay))
+        }
         .forPython(.asStudy(study, sheet, "source"), assay, keep = NULL)
     }, studies, sheets))
 }
 
+.isFile <- function(x) {
+    is.character(x) && is.null(dim(x))
+}
+
+# Python streams the file, so that R never holds its values.
+.fileForPython <- function(path, samples, assay) {
+    if (!is.null(samples) && !.isFile(samples)) {
+        .abort("The sheet of a study that is a file must be a file too.")
+    }
+    Filter(Negate(is.null), list(
+        path = .path(path),
+        samples = if (!is.null(samples)) .path(samples), assay = assay
+    ))
+}
+
 .listed <- function(x) {
     several <- (is.list(x) || is(x, "SimpleList")) && is.null(dim(x))
-    if (several) as.list(x) else list(x)
+    if (several || .isFile(x)) as.list(x) else list(x)
 }

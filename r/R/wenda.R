@@ -8,8 +8,10 @@
 #' @param source Labelled methylation, probes by samples: a
 #'   \linkS4class{SummarizedExperiment}, a minfi ratio set, an RnBeads `RnBSet`
 #'   or a matrix. Also a list of such studies or, for `wenda()`, a reference
-#'   from [fitReference()].
-#' @param target The samples to predict, in any of the forms of one study.
+#'   from [fitReference()]. A study may also be the path of a file, which is
+#'   streamed and never loaded into R; its sheet is then a path too.
+#' @param target The samples to predict, in any of the forms of one study. For
+#'   a file, the result has no assay.
 #' @param label The column to predict. By default `"age"`, or what a reference
 #'   was fitted for.
 #' @param domain The target's column of domains. By default `"tissue"` if there
@@ -49,6 +51,10 @@
 #'     that deals them. R's random numbers are not used.}
 #'   \item{`engine`, `threads`}{`"reference"` runs the published recipe. By
 #'     default all cores are used.}
+#'   \item{`memory`, `work`, `scheduler`}{For large jobs: a budget such as
+#'     `"4GB"`, a folder from whose checkpoints the same call resumes, and the
+#'     address of a Dask scheduler.}
+#'   \item{`screen`}{`TRUE` applies the paper's pre-screen of probes.}
 #'   }
 #'
 #' @return A [WendaResult]: the target, with predictions in its `colData()`,
@@ -71,7 +77,9 @@ wenda <- function(source, target, label = NULL, domain = NULL, ...,
                   method = NULL, anchors = NULL, coverage = NULL,
                   similarity = NULL, tissueMap = NULL, sourceSamples = NULL,
                   targetSamples = NULL, assay = NULL) {
-    target <- .asStudy(target, targetSamples, "target")
+    if (!.isFile(target)) {
+        target <- .asStudy(target, targetSamples, "target")
+    }
     if (!is.null(similarity) && is.null(rownames(similarity))) {
         .abort("`similarity` needs tissues as rownames. See readSimilarity().")
     }
@@ -79,11 +87,18 @@ wenda <- function(source, target, label = NULL, domain = NULL, ...,
     found <- .python(
         "adapt",
         source = .sourcesForPython(source, sourceSamples, assay[1L]),
-        target = .forPython(target, assay[length(assay)], keep = NULL),
+        target = if (.isFile(target)) {
+            .fileForPython(target, targetSamples, assay[length(assay)])
+        } else {
+            .forPython(target, assay[length(assay)], keep = NULL)
+        },
         label = label, domain = domain, method = method, anchors = anchors,
         coverage = coverage, similarity = similarity,
         tissueMap = if (length(tissueMap)) lapply(tissueMap, I), ...
     )
+    if (.isFile(target)) {
+        return(.newResult(found))
+    }
     colData(target) <- .withOwnColumns(colData(found), colData(target))
     rowData(target) <- .withOwnColumns(rowData(found), rowData(target))
     metadata(target)$wenda <- metadata(found)$wenda

@@ -23,18 +23,18 @@ from wenda_bio.results import record_of
 Fields = dict[str, Any]
 
 
-def _adapt(source: list[AnnData], target: AnnData, **options: Any) -> AnnData:
-    """Return the result without its matrices, which R still has."""
+def _adapt(source: list[AnnData | Fields], target: AnnData | Fields, **options: Any) -> AnnData:
+    """Return the result without its matrices, which R still has or never wanted."""
     studies = [_study(data) for data in source]
-    assay = target.uns[ASSAY_NAMES]["X"]
+    assay = {"assay": target.uns[ASSAY_NAMES]["X"]} if isinstance(target, AnnData) else {}
     result = call_checked(
         wb.adapt, studies if studies[1:] else studies[0], _study(target), **options
     )
-    record_of(result)["target"]["assay"] = assay
+    record_of(result)["target"] |= assay
     return AnnData(None, result.obs, result.var, uns=result.uns, obsm=result.obsm, varm=result.varm)
 
 
-def _fit_reference(source: list[AnnData], **options: Any) -> AnnData:
+def _fit_reference(source: list[AnnData | Fields], **options: Any) -> AnnData:
     return call_checked(wb.fit_reference, [_study(data) for data in source], **options)
 
 
@@ -45,7 +45,10 @@ def _predict(clock: Fields, target: AnnData, by_domain: bool, **options: Any) ->
     return call_checked(wb.predict, chosen, _study(target), **options)
 
 
-def _study(data: AnnData) -> AnnData:
+def _study(data: AnnData | Fields) -> AnnData:
+    """Take R's object, or open the file that R names without loading it."""
+    if not isinstance(data, AnnData):
+        return wb.read(**data, backed=True)
     names = data.uns.pop(ASSAY_NAMES, {})
     if is_reference(data):  # R has only doubles
         data.X = data.X.astype(float_type(data.X.size), copy=False)

@@ -10,7 +10,13 @@ from wenda_bio._version import __version__
 from wenda_bio.bridge.r_install import r_versions, rpy2_advice
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "anndata", "scikit-learn", "numba")
-_EXTRAS = {"reference": ("GPy", "python-glmnet")}
+_EXTRAS = {
+    "reference": ("GPy", "python-glmnet"),
+    "cluster": ("distributed",),
+    "genotypes,patterns": ("bed-reader",),
+    "counts": ("arviz",),
+    "sequences": ("torch", "pyfaidx"),
+}
 _R_PACKAGES = {
     "SummarizedExperiment": 'In R, run: BiocManager::install("SummarizedExperiment")',
     "reticulate": 'In R, run: install.packages("reticulate")',

@@ -1,48 +1,31 @@
 """The main job: adapt a clock from a source to each domain of a target."""
 
 from collections.abc import Mapping
-from contextlib import ExitStack
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 from anndata import AnnData
 
 from wenda_bio import choices
-from wenda_bio.core.engine import Engine
-from wenda_bio.core.methods import Adapter, DomainFit
-from wenda_bio.core.runner import Progress, no_progress, once
-from wenda_bio.core.screen import screen as run_screen
-from wenda_bio.errors import InputError, count, examples
+from wenda_bio.core.runner import Progress, no_progress
+from wenda_bio.errors import InputError
 from wenda_bio.io.files import PathLike
 from wenda_bio.io.reference import REFERENCE_KEY, is_reference
 from wenda_bio.io.sheets import column_key
-from wenda_bio.results import RESULT_KEY, clocks
 from wenda_bio.workflow import columns
-from wenda_bio.workflow.align import Aligned, align
-from wenda_bio.workflow.anchors import read_anchors
-from wenda_bio.workflow.annotate import LabelScale, annotate_models, with_columns
-from wenda_bio.workflow.evaluation import known_labels, summarise, with_evaluation
-from wenda_bio.workflow.evidence import (
-    domain_rows,
-    folds_and_overlap,
-    note_overlap,
-    note_small_domains,
-    target_evidence,
-)
+from wenda_bio.workflow.cohorts import Cohorts
+from wenda_bio.workflow.fitting import engine_class, fit_and_assess
 from wenda_bio.workflow.memory import Budget
 from wenda_bio.workflow.notes import Notes
 from wenda_bio.workflow.options import check_options
-from wenda_bio.workflow.similarity import TissueMap, fit_prior_knowledge, similarities
+from wenda_bio.workflow.similarity import TissueMap, similarities
 from wenda_bio.workflow.source import (
     Source,
     listed,
     open_reference,
     prepare_source,
-    stored_feature_models,
 )
 from wenda_bio.workflow.study import Study, describe
-from wenda_bio.workflow.trust import Trust
 from wenda_bio.workflow.workspace import job_of, workspace
 
 
@@ -153,7 +136,7 @@ def adapt(
     """
     parameters = {name: value for name, value in locals().items() if name in _RECORDED}
     check_options(parameters)
-    engine_class = _engine_class(engine)
+    engine_class(engine)  # a missing extra is reported before any work
     if method != "wenda-pn" and (similarity is not None or tissue_map):
         raise InputError("--similarity and --tissue-map are for --method wenda-pn.")
 
@@ -163,7 +146,7 @@ def adapt(
     )
     domain_of = columns.domains_of(target.obs, parameters["domain"])
     job = replace(job, n_domains=len(set(domain_of)))
-    with workspace(job, memory, work, scheduler, progress) as space, ExitStack() as stack:
+    with workspace(job, memory, work, scheduler, progress) as space:
         progress("Preparing", 0, 2)
         prepared = open_reference(source, space) if is_reference(source) else prepare_source(
             source, space, label=label or "age", group=group, transform=transform, scale=scale,
@@ -188,64 +171,18 @@ def adapt(
             target, "target", notes, scale="none" if stored["scale"] == "none" else scale,
             manifest=manifest, detection_threshold=detection_threshold,
         )  # fmt: skip
-        obs = study.data.obs
-        observed = known_labels(study, stored["label"], stored["transform"], notes)
-        anchor_labels = read_anchors(study, anchors, stored["label"], stored["transform"])
-        aligned = align(prepared, study, domain_of, notes, space)
-        labels = LabelScale.of(reference.obs["label"].to_numpy(), stored["transform"])
-        adapts, evaluation = method not in ("en", "en-ls"), None
-
-        y = labels.to_response(reference.obs["label"].to_numpy())
-        fold_of, in_source = folds_and_overlap(reference, aligned, y, folds, seed)
-        note_overlap(obs.index, reference.obs_names, in_source, notes)
+        cohorts = Cohorts.of(prepared, study, domain_of, parameters, notes, space)
+        closeness = None
         if method == "wenda-pn":
-            anchor_labels[aligned.failed] = np.nan
+            tissue = columns.tissue_column(target.obs, parameters["domain"])
             closeness = similarities(
                 similarity, tissue_map, list(columns.categories(reference.obs["tissue"])),
-                columns.domains_of(obs, columns.tissue_column(obs, parameters["domain"])),
-                domain_rows(obs.index, domain_of), anchor_labels, notes,
+                columns.domains_of(target.obs, tissue), cohorts.domains, cohorts.anchors, notes,
             )  # fmt: skip
-        settings = parameters | {
-            "threads": None,
-            "similarity": closeness if method == "wenda-pn" else None,
-            "source": [reference.obs["label"].to_numpy(), fold_of, "spectrum" in stored],
-            "target": [obs.index, domain_of, in_source, aligned.failed, anchor_labels],
-        }
-        stack.enter_context(space.checkpointed(settings, aligned.raw_source, aligned.raw_target))
-        progress("Preparing", 2, 2)
-
-        solver = engine_class(aligned.source, y, fold_of)
-        if screen:
-            aligned, solver = _screened(aligned, solver, y, fold_of, notes)
-        if "spectrum" in stored and not len(aligned.dropped):
-            solver.feature_models = stored_feature_models(reference, aligned.source)
-        evidence = target_evidence(aligned, domain_rows(obs.index, domain_of), in_source)
-        if adapts:
-            note_small_domains(evidence, notes)
-        adapter = Adapter(solver, evidence)
-        if method == "wenda-pn":
-            fits, evaluation = fit_prior_knowledge(
-                adapter, k, closeness, labels.to_label, anchor_labels, observed
-            )
-            anchor_labels[:] = np.nan  # they chose lambda, and as published they do no more
-        else:
-            fits = adapter.fit(method, k, marginal)
-        result = annotate_models(
-            reference, study, aligned, fits, adapter, labels, parameters, space.on_disk
-        )
-        trust = Trust(adapter, aligned, labels, anchor_labels, in_source, coverage, adapts)
-        table, by_domain = trust.assess(fits, clocks(result))
-
-    _note_fits(fits, notes)
-    table = with_evaluation(table.set_axis(obs.index), observed)
-    result.obs = with_columns(result.obs, dict(table.items()))
-    record = result.uns[RESULT_KEY]
-    record |= {"prediction_columns": list(table), "notes": list(notes)}
-    record["domains"] = record["domains"].join([by_domain, summarise(table)])
-    record["domains"]["intercept"] += by_domain["anchor_correction"]
-    if evaluation is not None:
-        record["domains"]["similarity"], record["evaluation"] = pd.Series(closeness), evaluation
-    return result
+        settings = parameters | cohorts.identity() | {"similarity": closeness, "threads": None}
+        with space.checkpointed(settings, cohorts.aligned.raw_source, cohorts.aligned.raw_target):
+            progress("Preparing", 2, 2)
+            return fit_and_assess(cohorts, parameters, closeness, notes, space.on_disk)
 
 
 _RECORDED = (
@@ -253,27 +190,6 @@ _RECORDED = (
     *("coverage", "impute", "detection_threshold", "folds", "engine", "threads", "seed"),
     "screen",
 )
-
-
-def _engine_class(name: str) -> type[Engine]:
-    if name == "reference":
-        from wenda_bio.reference.engine import ReferenceEngine
-
-        return ReferenceEngine
-    return Engine
-
-
-def _screened(
-    aligned: Aligned, engine: Engine, y: np.ndarray, folds: np.ndarray, notes: Notes
-) -> tuple[Aligned, Engine]:
-    """Keep the features that any fold's screen selects. Each fit may then use only its own."""
-    selected = once(lambda: run_screen(engine), "Pre-screen", np.ndarray)
-    kept = selected.sum(axis=0) > 0
-    if selected[0].sum() < 2:
-        raise InputError("The pre-screen keeps fewer than 2 features. Leave out --screen.")
-    notes.add(f"The pre-screen kept {count(selected[0].sum(), 'probe')} of {len(kept):,}.")
-    aligned = aligned.screened(kept)
-    return aligned, Engine(aligned.source, y, folds, screens=selected[:, kept])
 
 
 def _check_against_reference(stored: Mapping[str, str], parameters: Mapping[str, object]) -> None:
@@ -284,10 +200,3 @@ def _check_against_reference(stored: Mapping[str, str], parameters: Mapping[str,
                 f"The reference was not fitted with --{name} {given}. "
                 "Leave that option out, or fit a new reference with it."
             )
-
-
-def _note_fits(fits: Mapping[str, DomainFit], notes: Notes) -> None:
-    if stopped := [name for name, fit in fits.items() if not fit.converged]:
-        notes.add(f"The solver stopped short of its tolerance for {examples(stopped)}.")
-    if empty := [name for name, fit in fits.items() if not fit.coef.any()]:
-        notes.add(f"The clock for {examples(empty)} uses no probe, so its predictions are equal.")

@@ -59,3 +59,28 @@ test_that("result.h5ad has only encodings that R's readers know", {
     expect_identical(read("obs/predicted"), result$predicted)
     expect_identical(read("X"), as.vector(assay(result)))
 })
+
+test_that("files are streamed, with checkpoints, to the same predictions", {
+    cohorts <- simulateCohorts(40, 15, 60)
+    folder <- withr::local_tempdir()
+    at <- function(...) file.path(folder, paste0(...))
+    for (side in names(cohorts)) {
+        write.csv(assay(cohorts[[side]]), at(side, ".csv"))
+        write.csv(colData(cohorts[[side]]), at(side, "-sheet.csv"))
+    }
+    result <- wenda(
+        at("source.csv"), at("target.csv"),
+        sourceSamples = at("source-sheet.csv"),
+        targetSamples = at("target-sheet.csv"),
+        work = at("work"), memory = "2GB", folds = 3
+    )
+    expected <- wenda(cohorts$source, cohorts$target, folds = 3)
+    expect_equal(result$predicted, expected$predicted, tolerance = 1e-6)
+    expect_equal(coef(result), coef(expected), tolerance = 1e-6)
+    expect_length(list.files(at("work")), 1L)
+    expect_error(
+        wenda(cohorts$source, cohorts$target, memory = "10MB"),
+        "needs an estimated .* `memory` is 10 MB",
+        class = "wendaInputError"
+    )
+})

@@ -36,7 +36,7 @@ test_that("a matrix without probe ids says how to add them", {
 })
 
 test_that("what is not methylation is refused", {
-    expect_error(wenda("betas.csv", target), "readMethylation")
+    expect_error(wenda("betas.csv", target), "no such file")
     expect_error(wenda(labelled, data.frame(id = "cg1", a = 1)), "not numeric")
     expect_error(wenda(labelled, t(assay(target))), "Transpose")
     expect_error(wenda(list(), target), "one or more studies")
