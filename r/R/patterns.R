@@ -7,7 +7,8 @@
 #' their correlation differs between the classes, and gives no p-value.
 #'
 #' A search that passes its limit of time, memory or hits is an error, so a
-#' result is never partial.
+#' result is never partial. The default correction is Tarone's; with a covariate
+#' it is Westfall-Young, as the others then rest on an approximation.
 #'
 #' @param x A \linkS4class{SummarizedExperiment} or a matrix, with features in
 #'   rows; a data frame, with samples in rows; or the path of a file or a PLINK

@@ -51,7 +51,8 @@ their correlation differs between the classes, and gives no p-value.
 }
 \details{
 A search that passes its limit of time, memory or hits is an error, so a
-result is never partial.
+result is never partial. The default correction is Tarone's; with a covariate
+it is Westfall-Young, as the others then rest on an approximation.
 }
 \examples{
 markers <- simulateMarkers("itemset")

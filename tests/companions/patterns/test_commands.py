@@ -89,6 +89,22 @@ def test_each_value_of_a_text_column_or_factor_is_an_item():
     assert list(found["items"]) == ["dose=2 & gene=Aa"]
 
 
+@pytest.mark.parametrize(
+    ("options", "support"),
+    [
+        ({"encoding": "dominant"}, 30),
+        ({"encoding": "recessive"}, 20),
+        ({"threshold": 0.5}, 20),
+        ({"threshold": 0.5, "encoding": "above"}, 60),
+        ({"threshold": 1, "encoding": "below"}, 30),
+    ],
+)
+def test_encodings(options, support):
+    values = np.repeat([0, 1, 2], [20, 10, 50])
+    found = patterns.significant_itemsets(values[:, None], values < 2, **options)
+    assert list(found.table["support"]) == [support]
+
+
 def test_a_matrix_without_ids_in_either_orientation(cli, table):
     expected = result(cli, "intervals table.csv --label status")[["start", "end", "p_value"]]
     table["status"].to_csv("labels.txt", header=False, index=False)

@@ -45,7 +45,8 @@ class Lightbulb:
         self._passes: list[tuple[int, list[int]]] = []
 
     def run(self, best: Best, rounds: int, progress: Progress | None) -> None:
-        lot, held = [np.empty(0, np.int64)], 0
+        lot: list[Ints] = [np.empty(0, np.int64)]
+        held = 0
         for way in range(2):
             inverted = pack((np.arange(2 * self._bits)[None] >= self._bits) != way)[0]
             widest = self._widest(inverted, best.size) if self._sieve else 2 * self._bits

@@ -27,7 +27,7 @@ def read_numbers(path: PathLike, dtype: type[np.floating] = np.float64) -> Float
         cells: list[str] = []
         blocks, width, n_rows = [], 0, 0
         for number, line in enumerate(stream, start=1):
-            if not (line := line.replace('"', "").strip()).strip(",; \t"):
+            if not (line := line.replace('"', "").strip().rstrip(",; \t")):
                 continue
             row = line.split("\t") if "\t" in line else _SEPARATORS.split(line)
             width, n_rows = width or len(row), n_rows + 1

@@ -83,11 +83,13 @@ def _find_files(folder: Path) -> dict[str, Path]:
 
 def _whole_numbers(path: Path, width: int) -> Ints:
     values = read_numbers(path)
-    if values.size and (values.shape[1] != width or not (np.abs(values) < 2**53).all()):
+    if not values.size:
+        raise InputError(f"{path}: the file is empty. Export it again.")
+    if values.shape[1] != width or not (np.abs(values) < 2**53).all():
         raise InputError(f"{path}: each line must hold {count(width, 'whole number')}.")
     if (values % 1).any():
         raise InputError(f"{path}: {values[values % 1 > 0][0]:g} is not a whole number.")
-    return values.astype(np.int64).reshape(-1, width)
+    return values.astype(np.int64)
 
 
 def _labels(path: Path, expected: int, noun: str) -> pd.Series:
