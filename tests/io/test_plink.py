@@ -68,6 +68,7 @@ def test_trait_codes(prefix, cells, expected):
         (".bim", lambda b: b[b.index(b"\n") :], r"does not match a\.v1\.bim .* 299 variants"),
         (".bim", lambda b: b.replace(b"rs1\t", b"rs0\t"), r"\.bim: .*duplicate variant ids: 'rs0'"),
         (".bim", lambda b: b[:-4], r"\.bim: line 300 has 4 fields"),
+        (".bim", lambda b: b.replace(b"\tA", b" 000\tA"), "line 1 has 7 fields"),
         (".bim", lambda b: b"chr id cm pos a1 a2\n" + b, "has no header"),
         (".fam", lambda b: b[b.index(b"\n") :], r"more samples than the 9 in a\.v1\.fam"),
         (".fam", lambda b: b + b"f new 0 0 1 1\n", r"fewer samples than the 11 in a\.v1\.fam"),

@@ -91,14 +91,14 @@ def _check_magic(start: bytes) -> None:
         )
 
 
-def _read_rows(path: Path) -> list[tuple[str, ...]]:
-    """Return the columns of a file that has six or more on every line."""
+def _read_columns(path: Path, *, allow_more: bool) -> list[tuple[str, ...]]:
+    """Return a file's six columns, and any more that are allowed."""
     with open_text(path) as stream:
         lines = {n: cells for n, line in enumerate(stream, 1) if (cells := line.split())}
     rows = {n: cells for n, cells in lines.items() if not cells[0].startswith("#")}
     if not rows:
         raise ContentError("the file is empty. Export it again.")
-    width = max(len(next(iter(rows.values()))), 6)
+    width = max(len(next(iter(rows.values()))), 6) if allow_more else 6
     for number, cells in rows.items():
         if len(cells) != width:
             raise ContentError(
@@ -109,7 +109,7 @@ def _read_rows(path: Path) -> list[tuple[str, ...]]:
 
 
 def _read_bim(path: Path) -> pd.DataFrame:
-    chromosome, ids, _, position, first, second, *_ = _read_rows(path)
+    chromosome, ids, _, position, first, second = _read_columns(path, allow_more=False)
     positions, not_number = parse_numbers(position)
     if not_number.any():
         raise ContentError(
@@ -125,7 +125,7 @@ def _read_bim(path: Path) -> pd.DataFrame:
 
 
 def _read_fam(path: Path) -> pd.DataFrame:
-    family, ids, father, mother, sex, *traits = _read_rows(path)
+    family, ids, father, mother, sex, *traits = _read_columns(path, allow_more=True)
     _check_unique(ids, "sample ids (IID)", "Give each its own, with plink --update-ids.")
     samples = pd.DataFrame(
         {"family": family, "father": father, "mother": mother, "sex": sex},

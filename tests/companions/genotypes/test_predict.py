@@ -33,7 +33,7 @@ def is_ambiguous(data):
 
 
 def test_predictions_are_coefficients_times_dosages(model, target, expected):
-    dosages = target[:, model.variants["id"]].X
+    dosages = target[:, list(model.variants["id"])].X
     np.testing.assert_allclose(expected, model.intercept + dosages @ model.variants["coefficient"])
     assert expected.corr(target.obs["genetic"]) > 0.7
 

@@ -11,12 +11,14 @@ from wenda_bio.companions.genotypes.model import (
     write_scoring_file,
 )
 from wenda_bio.companions.genotypes.scoring import predict
+from wenda_bio.companions.genotypes.settings import Settings
 from wenda_bio.companions.genotypes.simulate import simulate_genotypes
 
 __all__ = [
     "PolygenicClassifier",
     "PolygenicModel",
     "PolygenicRegressor",
+    "Settings",
     "fit",
     "p_value_factors",
     "predict",
