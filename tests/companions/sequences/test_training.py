@@ -53,7 +53,7 @@ def test_shared_controls_are_identical(task, tiny):
 
 @pytest.mark.parametrize("method", sq.METHODS)
 def test_no_tensor_is_left_on_the_cpu(task, tiny, method):
-    """The meta device, like a GPU, refuses to mix its tensors with the CPU's."""
+    """As on a GPU, arithmetic between the meta device's tensors and the CPU's fails."""
     meta = torch.device("meta")
     settings = sq.settings_for(method, **tiny, entropy_weights=True, segments=1)
     trainee = CLASSES[method](settings).to(meta)
