@@ -30,6 +30,15 @@ nav:
       - docs/performance.md
       - docs/architecture.md
       - CHANGELOG.md
+  - Companions:
+      - docs/genotypes.md
+      - vignettes/genotypes.md
+      - docs/counts.md
+      - vignettes/counts.md
+      - docs/sequences.md
+      - vignettes/sequences.md
+      - docs/patterns.md
+      - vignettes/patterns.md
   - Reference:
       - docs/api.md
       - docs/r-reference.md

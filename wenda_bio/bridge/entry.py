@@ -27,7 +27,7 @@ _COMMANDS = {
     " --force": " force = TRUE",
     " --method wenda-pn": ' method = "wenda-pn"',
 }
-_FLAG = re.compile(r"(?<![^\s(])--([a-z][a-z-]*)(?: (?:'([^']*)'|(none|horvath|percent|m)\b))?")
+_FLAG = re.compile(r"(?<![^\s(])--([a-z][a-z0-9-]*)(?: (?:'([^']*)'|(none|horvath|percent|m)\b))?")
 
 
 def call(name: str, request: Node) -> Node:

@@ -10,7 +10,7 @@ from typing import Any, Self
 from anndata import AnnData
 
 from wenda_bio.errors import InputError
-from wenda_bio.io.atomic import existing_parent
+from wenda_bio.io.atomic import check_writable, existing_parent
 from wenda_bio.io.files import STORES, detect_format, reading
 from wenda_bio.io.h5ad import store_shape
 from wenda_bio.workflow.memory import Job, parse_budget
@@ -34,6 +34,7 @@ class LargeJob:
     ) -> None:
         self.memory, self.work, self.scheduler, self.threads = memory, work, scheduler, threads
         parse_budget(memory)
+        check_writable([work / "checkpoints"] if work else [], force=True)
         out = out.expanduser().resolve()
         parent = existing_parent(out)
         if not (parent.is_dir() and os.access(parent, os.W_OK)):  # such as a container's root

@@ -52,9 +52,9 @@ class FeatureModels(BaseEstimator):
 
     def fit(self, X: ArrayLike, y: None = None) -> Self:
         """Fit all models to the source, a samples x features matrix."""
-        source = Standardised(validate_data(self, X, dtype=FLOAT_TYPES, ensure_min_samples=3))
+        values = validate_data(self, X, dtype=FLOAT_TYPES, ensure_min_samples=3)
         with running(self.threads):
-            return self.fit_standardised(source)
+            return self.fit_standardised(Standardised(values))
 
     def fit_standardised(self, source: Standardised) -> Self:
         """Fit to a source that is checked already and may be on disk, with the current runner."""

@@ -1,6 +1,7 @@
 """Open input files, tell their format, and turn every failure into one plain message."""
 
 import csv
+import errno
 import hashlib
 import math
 import os
@@ -48,6 +49,8 @@ def reading(path: PathLike) -> Iterator[None]:
     except (InputError, MemoryError, ImportError):
         raise
     except Exception as error:  # each parser has exceptions of its own for a damaged file
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise  # from a temporary file, and no fault of this one
         raise InputError(f"{path}: {_cause(error)}") from error
 
 

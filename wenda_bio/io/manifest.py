@@ -22,7 +22,7 @@ def read_manifest(path: PathLike) -> pd.Series:
     both with and without the suffix.
     """
     with reading(path):
-        rows = _rows(path)
+        rows = manifest_rows(path)
         names, head = next(rows), list(islice(rows, HEAD_ROWS))
         columns = columns_named(names, *CHROMOSOME)
         if not columns:
@@ -45,7 +45,7 @@ def _cell(row: Row, position: int) -> str:
     return clean(row[position]) if position < len(row) else ""
 
 
-def _rows(path: PathLike) -> Iterator[Row]:
+def manifest_rows(path: PathLike) -> Iterator[Row]:
     """Yield the header, then the rows. A manifest in text is too large to hold."""
     if detect_format(path) != "text":
         table = load_table(path)

@@ -19,7 +19,7 @@ from wenda_bio.io.files import ContentError, detect_format, reading
 from wenda_bio.io.h5ad import open_store
 from wenda_bio.io.header import columns_named
 from wenda_bio.io.layout import CHROMOSOME, matrix_from_table
-from wenda_bio.io.manifest import _rows as manifest_rows
+from wenda_bio.io.manifest import manifest_rows
 from wenda_bio.io.parquet import read_parquet_matrix
 from wenda_bio.io.sheets import load_table
 from wenda_bio.io.text_matrix import read_text_matrix
