@@ -16,8 +16,9 @@ from wenda_bio.companions.genotypes.factors import PerVariant, given_factors, st
 from wenda_bio.companions.genotypes.folds import make_folds
 from wenda_bio.companions.genotypes.model import PolygenicModel
 from wenda_bio.companions.genotypes.settings import Settings, check_settings, l1_ratios
-from wenda_bio.companions.genotypes.training import Progress, Solution, train
+from wenda_bio.companions.genotypes.training import Solution, train
 from wenda_bio.core.arrays import Bools, Floats, Ints
+from wenda_bio.core.runner import Progress
 from wenda_bio.errors import InputError, count
 
 logger = logging.getLogger(__name__)

@@ -1,7 +1,6 @@
 """From a trait and a reader of dosages to coefficients per allele."""
 
 import warnings
-from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import count
 
@@ -14,11 +13,10 @@ from wenda_bio.companions.genotypes.columns import Columns, Reader
 from wenda_bio.companions.genotypes.problem import Candidate, Problem
 from wenda_bio.companions.genotypes.settings import Settings, l1_ratios
 from wenda_bio.core.arrays import Floats, Ints
+from wenda_bio.core.runner import Progress
 from wenda_bio.core.solver.path import NotConvergedWarning
 from wenda_bio.core.threads import Map, thread_map
 from wenda_bio.errors import InputError
-
-Progress = Callable[[str, int, int], None]
 
 _THREADED_CELLS = 2**24  # below this, threads would only wait on the GIL
 

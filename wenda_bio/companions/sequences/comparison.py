@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wenda_bio.companions.sequences.fitting import Progress, checked_settings, fit_split, silent
+from wenda_bio.companions.sequences.fitting import checked_settings, fit_split
 from wenda_bio.companions.sequences.intervals import listed
 from wenda_bio.companions.sequences.kmers import fit_kmers
 from wenda_bio.companions.sequences.methods import CLASSES
@@ -24,6 +24,7 @@ from wenda_bio.companions.sequences.settings import (
 from wenda_bio.companions.sequences.splits import Split, split_source
 from wenda_bio.companions.sequences.task import Task, prepared
 from wenda_bio.companions.sequences.windows import Codes
+from wenda_bio.core.runner import Progress, no_progress
 from wenda_bio.core.threads import thread_limit
 from wenda_bio.errors import InputError
 
@@ -45,7 +46,7 @@ def compare(
     seed: int = 0,
     device: str = "auto",
     threads: int = 1,
-    progress: Progress = silent,
+    progress: Progress = no_progress,
     **settings: Any,
 ) -> pd.DataFrame:
     """Fit several methods as `fit` does, and score them on the target's test set.

@@ -23,17 +23,12 @@ from wenda_bio.companions.sequences.settings import (
 from wenda_bio.companions.sequences.splits import Split, split_source
 from wenda_bio.companions.sequences.task import Task, prepared
 from wenda_bio.companions.sequences.training import train
+from wenda_bio.core.runner import Progress, no_progress
 from wenda_bio.errors import InputError
 
 logger = logging.getLogger(__name__)
 
-#: Takes the name of a stage, the steps done and their total.
-Progress = Callable[[str, int, int], None]
 _POOR_AUROC = 0.6
-
-
-def silent(stage: str, done: int, total: int) -> None:
-    """Show no progress."""
 
 
 def fit(
@@ -45,7 +40,7 @@ def fit(
     seed: int = 0,
     device: str = "auto",
     threads: int = 1,
-    progress: Progress = silent,
+    progress: Progress = no_progress,
     **settings: Any,
 ) -> BindingModel:
     """Train on the source's labels and the target's unlabelled windows.

@@ -8,12 +8,12 @@ import pandas as pd
 
 from wenda_bio.companions.sequences.bedgraph import append_rows
 from wenda_bio.companions.sequences.fasta import WindowsLike, as_windows
-from wenda_bio.companions.sequences.fitting import Progress, silent
 from wenda_bio.companions.sequences.genome import open_genome
 from wenda_bio.companions.sequences.intervals import IntervalsLike, origin_of
 from wenda_bio.companions.sequences.model import BindingModel, scorer
 from wenda_bio.companions.sequences.settings import check_whole
 from wenda_bio.companions.sequences.windows import UNKNOWN, Codes, check_length
+from wenda_bio.core.runner import Progress, no_progress
 from wenda_bio.errors import count
 from wenda_bio.io.atomic import staged_file
 from wenda_bio.io.files import PathLike
@@ -81,7 +81,7 @@ def scan(
     force: bool = False,
     device: str = "auto",
     threads: int = 1,
-    progress: Progress = silent,
+    progress: Progress = no_progress,
 ) -> None:
     """Write a bedGraph of whole chromosomes, in constant memory.
 
