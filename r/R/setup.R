@@ -19,6 +19,9 @@
 #'   library.
 #' @param wheels To install offline, a folder that has a wheel of every
 #'   dependency, as made by `pip wheel`.
+#' @param extras Optional parts to add: any of the companions `"genotypes"`,
+#'   `"counts"`, `"sequences"` and `"patterns"`, `"cluster"` for Dask, and
+#'   `"reference"` for the published recipe.
 #'
 #' @return Invisibly, the environment's folder from `wendaSetup()`, and from
 #'   `wendaDoctor()` whether [wenda()] can run.
@@ -31,8 +34,14 @@
 #' }
 #' @export
 wendaSetup <- function(from, env = getOption("wendaBio.env"),
-                       python = "python3", wheels = NULL) {
+                       python = "python3", wheels = NULL, extras = NULL) {
     from <- .path(from)
+    if (length(unknown <- setdiff(extras, .extras))) {
+        .abort(
+            "There is no extra ", .examples(unknown), ". There are ",
+            .examples(.extras, 10L), "."
+        )
+    }
     env <- if (is.null(env)) .defaultEnv() else .path(env)
     clone <- file.exists(file.path(from, "pyproject.toml"))
     if (!clone && !(file.exists(from) && endsWith(from, ".whl"))) {
@@ -43,15 +52,20 @@ wendaSetup <- function(from, env = getOption("wendaBio.env"),
     }
     message("Installing wenda-bio in ", env, ". This takes a minute or two.")
     offline <- if (!is.null(wheels)) c("--no-index", "-f", .path(wheels))
-    .run(
-        .pythonIn(env), "-m", "pip", "install", offline, normalizePath(from),
-        lines = 10L
+    wanted <- paste0(
+        normalizePath(from),
+        if (length(extras)) sprintf("[%s]", paste(extras, collapse = ","))
     )
+    .run(.pythonIn(env), "-m", "pip", "install", offline, wanted, lines = 10L)
     if (!env %in% c(.defaultEnv(), getOption("wendaBio.env"))) {
         message("To use it: options(wendaBio.env = ", deparse(env), ")")
     }
     invisible(env)
 }
+
+.extras <- c(
+    "genotypes", "counts", "sequences", "patterns", "cluster", "reference"
+)
 
 .createEnv <- function(env, python) {
     if (length(dir(env, all.files = TRUE, no.. = TRUE))) {
@@ -79,6 +93,10 @@ wendaDoctor <- function() {
         {
             .entry()
             report <- .run(.choosePython(), "-m", "wenda_bio", "doctor")
+            report <- sub(
+                'In a clone .* pip install "[.][[](\\w+).*',
+                'Give wendaSetup() extras = "\\1".', report
+            )
             message(paste(c(report, "wenda() is ready."), collapse = "\n"))
             TRUE
         },

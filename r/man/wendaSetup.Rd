@@ -9,7 +9,8 @@ wendaSetup(
   from,
   env = getOption("wendaBio.env"),
   python = "python3",
-  wheels = NULL
+  wheels = NULL,
+  extras = NULL
 )
 
 wendaDoctor()
@@ -25,6 +26,10 @@ library.}
 
 \item{wheels}{To install offline, a folder that has a wheel of every
 dependency, as made by \verb{pip wheel}.}
+
+\item{extras}{Optional parts to add: any of the companions \code{"genotypes"},
+\code{"counts"}, \code{"sequences"} and \code{"patterns"}, \code{"cluster"} for Dask, and
+\code{"reference"} for the published recipe.}
 }
 \value{
 Invisibly, the environment's folder from \code{wendaSetup()}, and from

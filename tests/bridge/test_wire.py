@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from wenda_bio.bridge.entry import call, in_r_terms
 from wenda_bio.bridge.wire import decode, encode
+from wenda_bio.errors import MissingExtraError
 
 TEXT = st.text(st.characters(codec="utf-8", exclude_characters="\0"))
 
@@ -54,6 +55,11 @@ def test_an_error_is_a_reply(tmp_path):
             "Give `fillFrom` a matrix (`scale` may help)",
         ),
         ("sample 'a--b' has", "sample 'a--b' has"),
+        (
+            str(MissingExtraError("This", "counts")),
+            "This needs the 'counts' extra. "
+            'Run wendaSetup("path/to/wenda-bio", extras = "counts"), in a new R.',
+        ),
     ],
 )
 def test_messages_name_r_arguments(message, expected):

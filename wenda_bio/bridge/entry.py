@@ -27,6 +27,7 @@ _COMMANDS = {
     " --force": " force = TRUE",
     " --method wenda-pn": ' method = "wenda-pn"',
 }
+_PIP = re.compile(r'In a clone of wenda-bio, run: pip install "\.\[(\w+)\]"')
 _FLAG = re.compile(r"(?<![^\s(])--([a-z][a-z0-9-]*)(?: (?:'([^']*)'|(none|horvath|percent|m)\b))?")
 
 
@@ -64,6 +65,7 @@ def in_r_terms(message: str) -> str:
     """Name R's functions and arguments where a message names commands and their options."""
     for command, function in _COMMANDS.items():
         message = message.replace(command, function)
+    message = _PIP.sub(r'Run wendaSetup("path/to/wenda-bio", extras = "\1"), in a new R.', message)
     return _FLAG.sub(_argument, message)
 
 

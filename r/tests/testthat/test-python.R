@@ -31,6 +31,7 @@ test_that("wendaSetup() leaves other folders alone", {
     file.create(file.path(clone, "pyproject.toml"))
     expect_error(wendaSetup(clone, env = clone), "holds files")
     expect_error(wendaSetup(clone, tempfile(), "no-python"), "no program")
+    expect_error(wendaSetup(clone, extras = "count"), "no extra 'count'")
 })
 
 test_that("Python's errors are R conditions with the plain message", {
