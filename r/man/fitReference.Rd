@@ -24,13 +24,15 @@ writeReference(reference, path, force = FALSE)
 \item{source}{Labelled methylation, probes by samples: a
 \linkS4class{SummarizedExperiment}, a minfi ratio set, an RnBeads \code{RnBSet}
 or a matrix. Also a list of such studies or, for \code{wenda()}, a reference
-from \code{\link[=fitReference]{fitReference()}}.}
+from \code{\link[=fitReference]{fitReference()}}. A study may also be the path of a file, which is
+streamed and never loaded into R; its sheet is then a path too.}
 
 \item{label}{The column to predict. By default \code{"age"}, or what a reference
 was fitted for.}
 
 \item{...}{The options \code{group}, \code{transform}, \code{scale}, \code{impute}, \code{manifest},
-\code{detectionThreshold} and \code{threads} of \code{\link[=wenda]{wenda()}}.}
+\code{detectionThreshold}, \code{threads}, \code{memory}, \code{work} and \code{scheduler} of
+\code{\link[=wenda]{wenda()}}.}
 
 \item{samples}{The source's sample sheet, or a list with one for each study.}
 

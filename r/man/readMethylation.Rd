@@ -21,7 +21,8 @@ is named \code{Beta} or \code{M} if it holds such values, and otherwise \code{X}
 }
 \description{
 Reads what the \code{wenda-bio} command reads: separated text, an RnBeads or
-GenomeStudio export, a GEO series matrix, rds, RData, h5ad, Parquet or xlsx.
+GenomeStudio export, a GEO series matrix, rds, RData, h5ad, Zarr, Parquet or
+xlsx.
 }
 \examples{
 file <- tempfile(fileext = ".csv")

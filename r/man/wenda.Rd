@@ -24,9 +24,11 @@ wenda(
 \item{source}{Labelled methylation, probes by samples: a
 \linkS4class{SummarizedExperiment}, a minfi ratio set, an RnBeads \code{RnBSet}
 or a matrix. Also a list of such studies or, for \code{wenda()}, a reference
-from \code{\link[=fitReference]{fitReference()}}.}
+from \code{\link[=fitReference]{fitReference()}}. A study may also be the path of a file, which is
+streamed and never loaded into R; its sheet is then a path too.}
 
-\item{target}{The samples to predict, in any of the forms of one study.}
+\item{target}{The samples to predict, in any of the forms of one study. For
+a file, the result has no assay.}
 
 \item{label}{The column to predict. By default \code{"age"}, or what a reference
 was fitted for.}
@@ -52,6 +54,10 @@ to drop the sex chromosomes.}
 that deals them. R's random numbers are not used.}
 \item{\code{engine}, \code{threads}}{\code{"reference"} runs the published recipe. By
 default all cores are used.}
+\item{\code{memory}, \code{work}, \code{scheduler}}{For large jobs: a budget such as
+\code{"4GB"}, a folder from whose checkpoints the same call resumes, and the
+address of a Dask scheduler.}
+\item{\code{screen}}{\code{TRUE} applies the paper's pre-screen of probes.}
 }}
 
 \item{method}{\code{"auto"}, the default; \code{"wenda-cv"}, \code{"wenda-pn"} or

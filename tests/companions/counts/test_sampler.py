@@ -18,7 +18,7 @@ def rng():
 def share(counts, phi, theta, factors, rng):
     """Return the tables of one sample, by gene and factor."""
     by_gene, by_factor = np.zeros(phi.shape, np.int64), np.zeros(len(theta), np.int64)
-    packed = pack(phi, 0, len(phi), factors), pack(theta[None], 0, 1, factors)
+    packed = pack(phi, factors), pack(theta[None], factors)
     allocate(np.arange(len(phi)), counts, *packed, factors, by_gene, by_factor, rng)
     np.testing.assert_array_equal(by_gene.sum(axis=0), by_factor)
     return by_gene
@@ -86,7 +86,7 @@ def test_scores_are_the_posterior_mean_when_genes_are_unmeasured(rng):
     theta = rng.gamma(r, 1 / c)
     weights = stats.nbinom.pmf(counts, theta @ phi.T, 1 - p).prod(axis=1)
     scores = gibbs.score_sample(
-        np.array([0, 1]), np.array(counts[:2]), pack(phi, 0, 3, np.arange(2)), r, phi.sum(axis=0),
+        np.array([0, 1]), np.array(counts[:2]), pack(phi, np.arange(2)), r, phi.sum(axis=0),
         100_000, joint.PRIORS, FREE["bmdl"], rng,
     )  # fmt: skip
     np.testing.assert_allclose(scores, weights @ theta / weights.sum(), rtol=0.03)

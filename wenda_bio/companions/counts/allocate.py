@@ -49,15 +49,15 @@ def _aligned(size: int) -> Floats:
 
 
 @kernel
-def pack(values: Floats, first: int, last: int, factors: Ints) -> Floats:
-    """Pack some columns of the rows from ``first`` to before ``last`` into one flat array."""
+def pack(values: Floats, factors: Ints) -> Floats:
+    """Pack some columns of each row into one flat array."""
     groups = (len(factors) + WIDTH - 1) // WIDTH
-    packed = _aligned((last - first) * groups * WIDTH)
+    packed = _aligned(len(values) * groups * WIDTH)
     packed[:] = 0
     for i in range(len(factors)):
         place = i % groups * WIDTH + i // groups
-        for row in range(last - first):
-            packed[row * groups * WIDTH + place] = max(values[first + row, factors[i]], _FLOOR)
+        for row in range(len(values)):
+            packed[row * groups * WIDTH + place] = max(values[row, factors[i]], _FLOOR)
     return packed
 
 

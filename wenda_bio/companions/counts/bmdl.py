@@ -15,9 +15,10 @@ from wenda_bio.companions.counts.diagnostics import as_dataset, diagnose
 from wenda_bio.companions.counts.genes import align_genes, choose_genes
 from wenda_bio.companions.counts.gibbs import score_sample
 from wenda_bio.companions.counts.matrix import Counts, as_counts
-from wenda_bio.companions.counts.progress import Progress, Tick, map_with_progress
+from wenda_bio.companions.counts.progress import Tick, map_with_progress
 from wenda_bio.companions.counts.state import FREE, Priors, as_data, start
 from wenda_bio.core.arrays import Floats, Ints
+from wenda_bio.core.runner import Progress
 from wenda_bio.errors import InputError, examples
 from wenda_bio.io.cells import as_text
 
@@ -226,14 +227,15 @@ class BMDL(TransformerMixin, BaseEstimator):
         counts.refuse_empty(" of the model's genes")
         on = np.flatnonzero(self.z_.loc[self.target_])
         phi = np.ascontiguousarray(self.components_.T[known])
-        packed, seen = pack(phi, 0, len(phi), on), phi.sum(axis=0)[on]
+        packed, seen = pack(phi, on), phi.sum(axis=0)[on]
         r, seeds = self.r_.loc[self.target_].to_numpy()[on], counts.fingerprints()
-        settings = int(self.n_score_sweeps), self._priors(), FREE[self.method]
+        sweeps, priors, free = int(self.n_score_sweeps), self._priors(), FREE[self.method]
         scores = np.zeros((len(seeds), len(self.components_)))
 
         def score(j: int, tick: Tick) -> None:
             rng = np.random.default_rng([self.seed_, seeds[j]])
-            scores[j, on] = score_sample(*counts.row(j), packed, r, seen, *settings, rng)
+            genes, values = counts.row(j)
+            scores[j, on] = score_sample(genes, values, packed, r, seen, sweeps, priors, free, rng)
             tick()
 
         map_with_progress(

@@ -8,10 +8,10 @@ from sklearn.base import ClassifierMixin
 
 from wenda_bio.companions.counts.bmdl import BMDL, per_sample
 from wenda_bio.companions.counts.matrix import as_counts, labels_name
-from wenda_bio.companions.counts.progress import Progress
 from wenda_bio.companions.counts.state import Priors
 from wenda_bio.companions.counts.svm import FEATURES, fit_svm, margins, svm_features, vote
 from wenda_bio.core.arrays import Floats
+from wenda_bio.core.runner import Progress
 from wenda_bio.errors import InputError, examples
 from wenda_bio.io.cells import as_text
 

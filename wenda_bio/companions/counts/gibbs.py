@@ -45,10 +45,10 @@ def _draw_tables(
     sample_tables: Ints,
     rng: Generator,
 ) -> None:
-    packed = pack(phi, np.int64(0), len(phi), factors)
+    packed = pack(phi, factors)
     for j in range(first, last):
         a, b = data.sample_starts[j], data.sample_starts[j + 1]
-        scores = pack(theta, j, j + 1, factors)
+        scores = pack(theta[j : j + 1], factors)
         genes, counts = data.genes[a:b], data.counts[a:b]
         allocate(genes, counts, packed, scores, factors, gene_tables, sample_tables[j], rng)
 
@@ -98,7 +98,7 @@ def _draw_domains(
             exposure[d] += math.log1p(x.q[j] / x.c_sample[j])
         weight = math.log1p(exposure[d] / x.c_domain[d])
         for k in range(factors):
-            total = np.int64(0)
+            total = 0
             for j in range(starts[d], starts[d + 1]):
                 total += tables(sample_tables[j, k], x.r[d, k], key, rng)
                 key += KEYS_PER_COUNT
@@ -195,7 +195,7 @@ def score_sample(
     theta, mean, q, c = np.ones((1, len(r))), np.zeros(len(r)), math.log(2), 1.0
     for done in range(sweeps):
         by_factor = np.zeros(len(r), np.int64)
-        scores = pack(theta, np.int64(0), np.int64(1), factors)
+        scores = pack(theta, factors)
         allocate(genes, counts, phi, scores, factors, unwanted, by_factor, rng)
         q, c = _draw_sample(theta[0], counts, by_factor, r, seen, q, c, priors, free, rng)
         if done >= sweeps // 2:

@@ -7,14 +7,17 @@ The arithmetic, and so every draw, is the same on each. No index is checked.
 from typing import Any
 
 from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic, models, register_model
+from numba import extending, types
+from numba.extending import models, register_model
 
 WIDTH = 16
 _FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
 _INTS = ir.VectorType(ir.IntType(32), WIDTH)
 _WORDS = ir.VectorType(ir.IntType(64), WIDTH // 2)
 _GOLDEN = 0x9E3779B97F4A7C15
+
+#: Callers omit an intrinsic's first parameter, which numba's own annotations do not say.
+intrinsic: Any = extending.intrinsic
 
 
 class _Lanes(types.Type):

@@ -5,10 +5,9 @@ from itertools import count
 from threading import Event
 from typing import Any
 
+from wenda_bio.core.runner import Progress
 from wenda_bio.core.threads import thread_map
 
-#: Takes a stage's name, the steps done and the steps in all.
-Progress = Callable[[str, int, int], None]
 Tick = Callable[[], None]
 
 

@@ -9,7 +9,7 @@ from anndata import AnnData
 
 from wenda_bio.companions.counts.classifier import BMDLClassifier
 from wenda_bio.companions.counts.matrix import labels_name
-from wenda_bio.companions.counts.progress import Progress
+from wenda_bio.core.runner import Progress
 from wenda_bio.errors import InputError, count, examples
 from wenda_bio.io.cells import as_text
 from wenda_bio.io.sheets import column_key, find_column

@@ -32,8 +32,8 @@ def fit_svm(blocks: list[Floats], classes: Ints, C: float) -> tuple[Floats, Floa
     order = np.lexsort((classes, *blocks[0].T))  # libsvm's answer depends a little on the order
     blocks = [block[order] for block in blocks]
     spreads = [np.sqrt(block.var(axis=0).sum()) / _SPREAD for block in blocks]
-    scale = np.repeat(np.maximum(spreads, 1e-6), [block.shape[1] for block in blocks])
-    scale = scale if len(blocks) > 1 else 1.0
+    units = np.maximum(spreads, 1e-6) if len(blocks) > 1 else np.ones(1)
+    scale = np.repeat(units, [block.shape[1] for block in blocks])
     svm = SVC(kernel="linear", C=C).fit(np.hstack(blocks) / scale, classes[order])
     sign = -1 if len(svm.classes_) == 2 else 1
     return sign * svm.coef_ / scale, sign * svm.intercept_

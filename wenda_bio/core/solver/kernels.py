@@ -46,7 +46,7 @@ def combine(rows: Floats, chosen: Ints, coef: Floats, out: Floats) -> None:
 
 
 @kernel
-def _weighted_dot(weight: Floats, a: Floats, b: Floats) -> float:
+def _weighted_dot(weight: Floats, a: Floats, b: Floats) -> np.floating:
     total = a.dtype.type(0)
     for i in range(len(a)):
         total += weight[i] * a[i] * b[i]
