@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
-from scipy.linalg import helmert
+from scipy.linalg import helmert, lapack
 from scipy.stats import norm
 
 import wenda_bio as wb
-from wenda_bio.core import arrays
+from wenda_bio.core import arrays, spectrum
 from wenda_bio.reference.engine import fit_gaussian_process
 
 
@@ -69,3 +69,17 @@ def test_blocks_threads_and_order_do_not_matter(monkeypatch):
     order = np.random.default_rng(0).permutation(300)
     pieces = wb.FeatureModels(threads=2).fit(X[::-1, order]).confidence(T[:, order])
     np.testing.assert_allclose(pieces, whole[:, order], atol=1e-6)
+
+
+def test_scipy_can_count_the_workspace_of_any_side_that_it_is_given():
+    side = spectrum.MAX_IN_PLACE
+    assert lapack.dsyevd_lwork(side)[0] >= 1 + 6 * side + 2 * side**2
+
+
+@pytest.mark.parametrize(("n", "p"), [(30, 90), (90, 20)])
+def test_larger_sides_give_the_same_models_without_scipy(n, p, monkeypatch):
+    X, T = data(n, p)
+    expected = wb.FeatureModels().fit(X).confidence(T)
+    monkeypatch.setattr(spectrum, "MAX_IN_PLACE", 10)
+    monkeypatch.delattr(spectrum, "eigh")
+    np.testing.assert_allclose(wb.FeatureModels().fit(X).confidence(T), expected, atol=1e-6)

@@ -12,6 +12,12 @@ from scipy.linalg.blas import dsyrk
 from wenda_bio.core.arrays import Floats, Standardised, block_width, cut, per_sample
 from wenda_bio.core.runner import gather, once, total
 
+MAX_IN_PLACE = 32_766
+"""Above this side, the size of the workspace overflows the 32-bit integers of SciPy's LAPACK.
+
+NumPy's has 64-bit integers, but works on copies.
+"""
+
 
 @dataclass(frozen=True)
 class Spectrum:
@@ -30,7 +36,10 @@ class Spectrum:
     @classmethod
     def _decompose(cls, X: Standardised) -> "Spectrum":
         gram = _sample_gram(X) if _is_wide(X) else _feature_gram(X)
-        values, vectors = eigh(gram, driver="evd", overwrite_a=True, check_finite=False)
+        if len(gram) > MAX_IN_PLACE:
+            values, vectors = np.linalg.eigh(gram)
+        else:
+            values, vectors = eigh(gram, driver="evd", overwrite_a=True, check_finite=False)
         keep = values > values[-1] * max(X.shape) * np.finfo(float).eps
         n_varying, freedom = np.count_nonzero(X.sd), int(keep.sum())
         # With enough features to fill every direction, an empty one is a tie between samples.

@@ -13,6 +13,7 @@ import psutil
 
 from wenda_bio.core.arrays import block_width
 from wenda_bio.core.pool import pool_size
+from wenda_bio.core.spectrum import MAX_IN_PLACE
 from wenda_bio.core.threads import thread_count
 from wenda_bio.errors import InputError
 from wenda_bio.io.matrix import float_type
@@ -63,13 +64,15 @@ class Job:
     def needs(self, *, on_disk: bool) -> dict[str, float]:
         """The bytes in use at the peak, by purpose."""
         n, m, p = self.n_source, self.n_target, self.n_features
-        side, rows, pool = min(n, p), max(n, m), min(p, pool_size(n))
+        side, rows = min(n, p), max(n, m)
         blocks = thread_count(self.threads) * 8 * 8 * rows * min(block_width(rows), p)
         model = min(1.25 * n, 60 * n**0.5, p)  # the features in a fit's working set
-        cached = min(3 * model, pool)
-        solver = 8 * n * pool + 8 * cached**2 + 4 * (self.folds + 1) * model**2
+        pool = min(p, max(pool_size(n), 1.25 * model))
+        hessian = model * min(1.25 * n, pool)  # its rows have room to grow
+        solver = 8 * n * pool + 8 * min(3 * model, pool) ** 2 + 4 * (self.folds + 1) * hessian
+        squares = 5 if side > MAX_IN_PLACE else 4
         steps = {
-            f"the eigendecomposition of {side:,} x {side:,}": 4 * 8 * side**2,
+            f"the eigendecomposition of {side:,} x {side:,}": squares * 8 * side**2,
             "scoring the target": 8 * side * (side + 3 * m) + blocks + 32 * (n + m) * min(p, 2000),
             "the elastic nets": 8 * side**2 + solver + blocks / 2 if m else 0,
         }
