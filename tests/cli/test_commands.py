@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -190,6 +191,16 @@ def test_the_demo_shows_a_gain_and_its_printed_command_repeats_it(cli, tmp_path,
     assert cli(done.out.split("wenda-bio")[-1].replace("\\", "")).status == 0
     assert predictions("demo/again").equals(predictions("demo"))
     assert cli("demo --out demo").status == 2
+
+
+def test_a_name_that_the_terminal_cannot_show_is_escaped(folder, target):
+    target.obs.assign(tissue="肺").to_csv(folder / "target_sheet.csv")
+    command = [sys.executable, "-m", "wenda_bio", *f"{RUN} --out out --method en".split()]
+    done = subprocess.run(
+        command, env=os.environ | {"PYTHONIOENCODING": "cp1252"}, capture_output=True
+    )
+    assert done.returncode == 0
+    assert rb"\u80ba" in done.stdout
 
 
 def test_help_imports_no_numerical_library():

@@ -1,5 +1,6 @@
 """The ``wenda-bio`` command. Each command imports what it needs, so that help is quick."""
 
+import io
 import sys
 
 import typer
@@ -50,6 +51,8 @@ def _options(
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. Bad input ends in one plain message and status 2."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack a letter of a user's names
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with log_to_terminal():
             app(arguments, prog_name="wenda-bio")
