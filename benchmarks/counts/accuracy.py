@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, delayed
 from sklearn.svm import SVC
 
 from wenda_bio.companions.counts import BMDL, simulate_counts
@@ -112,12 +113,16 @@ if __name__ == "__main__":
     parser.add_argument("experiment", choices=experiments)
     parser.add_argument("data", type=Path, nargs="?")
     parser.add_argument("--splits", type=int, default=10)
+    parser.add_argument("--jobs", type=int, default=1, help="the splits to run side by side")
     parser.add_argument("--sweeps", type=int, nargs=2, default=(3000, 1000))
     parser.add_argument("--out", type=Path, help="a CSV file for every split's result")
     options = parser.parse_args()
     logging.disable(logging.WARNING)
     run = experiments[options.experiment]
-    table = pd.DataFrame(row for seed in range(options.splits) for row in run(seed))
+    splits = Parallel(options.jobs, prefer="threads", verbose=10)(
+        delayed(list)(run(seed)) for seed in range(options.splits)
+    )
+    table = pd.DataFrame(row for rows in splits for row in rows)
     if options.out:
         table.to_csv(options.out, index=False)
     print(table.groupby("model", sort=False).agg(["mean", "std"]).round(3).to_string())

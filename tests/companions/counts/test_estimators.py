@@ -120,6 +120,15 @@ def test_the_svms_coefficients_vote_as_scikit_learn_does(n_classes):
     assert (votes.argmax(axis=1) == expected).mean() > 0.99
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("n_blocks", [1, 2])
+def test_features_far_from_zero_give_the_same_margins(n_blocks):
+    rng, y = np.random.default_rng(0), np.arange(10) % 2
+    near = [rng.normal(size=(10, 50)) * spread for spread in (0.3, 1e-4)[:n_blocks]]
+    far = [block + 1000 for block in near]
+    np.testing.assert_allclose(*(margins(x, *fit_svm(x, y, 1.0)) for x in (near, far)), atol=1e-3)
+
+
 @pytest.mark.parametrize(
     "option",
     [{"n_factors": 1}, {"n_sweeps": 2.5}, {"method": "nmf"}, {"C": 0}, {"factors": 3},

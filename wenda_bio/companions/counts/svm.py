@@ -10,6 +10,7 @@ from wenda_bio.core.arrays import Floats, Ints
 FEATURES = ("log", "raw")
 #: The root mean square distance of the samples from their centre, in each block of features.
 _SPREAD = 3.0
+_MAX_STEPS = 10**7
 
 
 def svm_features(scores: Floats, components: Floats, kind: str) -> list[Floats]:
@@ -34,9 +35,12 @@ def fit_svm(blocks: list[Floats], classes: Ints, C: float) -> tuple[Floats, Floa
     spreads = [np.sqrt(block.var(axis=0).sum()) / _SPREAD for block in blocks]
     units = np.maximum(spreads, 1e-6) if len(blocks) > 1 else np.ones(1)
     scale = np.repeat(units, [block.shape[1] for block in blocks])
-    svm = SVC(kernel="linear", C=C).fit(np.hstack(blocks) / scale, classes[order])
+    # libsvm keeps its kernel in single precision, and cannot converge on features far from zero.
+    features = np.hstack(blocks) / scale
+    centre = features.mean(axis=0)
+    svm = SVC(kernel="linear", C=C, max_iter=_MAX_STEPS).fit(features - centre, classes[order])
     sign = -1 if len(svm.classes_) == 2 else 1
-    return sign * svm.coef_ / scale, sign * svm.intercept_
+    return sign * svm.coef_ / scale, sign * (svm.intercept_ - svm.coef_ @ centre)
 
 
 def margins(blocks: list[Floats], coef: Floats, intercept: Floats) -> Floats:
