@@ -31,14 +31,14 @@ nav:
       - docs/architecture.md
       - CHANGELOG.md
   - Companions:
-      - docs/genotypes.md
-      - vignettes/genotypes.md
-      - docs/counts.md
-      - vignettes/counts.md
-      - docs/sequences.md
-      - vignettes/sequences.md
-      - docs/patterns.md
-      - vignettes/patterns.md
+      - Genotypes: docs/genotypes.md
+      - Genotypes, an example: vignettes/genotypes.md
+      - Counts: docs/counts.md
+      - Counts, an example: vignettes/counts.md
+      - Sequences: docs/sequences.md
+      - Sequences, an example: vignettes/sequences.md
+      - Patterns: docs/patterns.md
+      - Patterns, an example: vignettes/patterns.md
   - Reference:
       - docs/api.md
       - docs/r-reference.md

@@ -1,7 +1,7 @@
 """Run whole studies of growing size from Zarr, beside the estimates of their time and memory.
 
 Usage: python benchmarks/scale.py FOLDER [--threads N] [--only NAME ...]
-FOLDER takes the simulated stores (7 GB), the working copies (6 GB) and the results. Needs GNU time.
+FOLDER takes the simulated stores (9 GB), the working copies (6 GB) and the results. Needs GNU time.
 """
 
 import argparse
@@ -22,12 +22,15 @@ SIZES = {
     "targets": (1866, 10_010, 12_980),
     "samples": (6000, 1001, 12_980),
     "array": (1866, 1001, 466_094),
+    "cohort": (12_000, 1001, 25_960),
 }
-BIOBANK = (100_000, 10_000, 935_000)
+FORECASTS = [(n, 1000, 935_000) for n in (5000, 20_000, 50_000, 100_000)]
+# What is not a matrix product, in core-seconds. Both were fitted to "paper" and "probes".
+PER_CELL, FIXED = 3e-7, 34
 
 
 class Rates(NamedTuple):
-    """This machine's seconds for one operation of a matrix product, and for n^3 of ``eigh``."""
+    """This machine's core-seconds for one operation of a product, and for n^3 of ``eigh``."""
 
     product: float
     eigen: float
@@ -37,11 +40,13 @@ class Rates(NamedTuple):
         A = np.random.default_rng(0).normal(size=(3000, 3000))
         with thread_limit(threads):
             product = min(timed(lambda: A @ A)[0] for _ in range(3)) / (2 * len(A) ** 3)
-            return cls(product, timed(lambda: eigh(A + A.T, driver="evd"))[0] / len(A) ** 3)
+            eigen = timed(lambda: eigh(A + A.T, driver="evd"))[0] / len(A) ** 3
+        return cls(threads * product, threads * eigen)
 
     def seconds(self, n: int, m: int, p: int) -> tuple[float, float]:
-        """The matrix products of ``auto`` where p > n, and its eigendecomposition."""
-        return self.product * p * n * (7 * n + 12 * m), self.eigen * n**3
+        """Core-seconds of ``auto`` where p > n: in its blocks, and in the rest."""
+        blocks = self.product * p * n * (7 * n + 12 * m) + PER_CELL * p * (n + m)
+        return blocks, self.eigen * n**3 + FIXED
 
 
 def main() -> None:
@@ -53,23 +58,24 @@ def main() -> None:
     options.folder.mkdir(parents=True, exist_ok=True)
     stores = {name: stored_study(options.folder, *SIZES[name]) for name in options.only}
     out, rates, first = options.folder / "out", Rates.measure(options.threads), None
-    print(f"Products: {1e-9 / rates.product:.0f} GFLOP/s; eigh: {rates.eigen:.1e} n^3 s")
+    print(f"Products: {1e-9 / rates.product:.0f} GFLOP/s a core; eigh: {rates.eigen:.1e} n^3 s")
 
     for name, (source, target) in stores.items():
         arguments = ("--source", source, "--target", target, "--out", out)
         seconds, memory = command("run", *arguments, "--threads", options.threads)
         shutil.rmtree(out)
         job, first = Job(*SIZES[name], n_domains=10, threads=options.threads), first or seconds
-        model = sum(rates.seconds(*SIZES[name]))
+        model = sum(rates.seconds(*SIZES[name])) / options.threads
         print(
             f"{name} {SIZES[name]}: {seconds:.0f} s, {seconds / first:.1f} times the first and "
             f"{seconds / model:.2f} times the model's {model:.0f} s; {memory:.2f} GB, estimated "
             f"{job.peak(on_disk=job.plan(None).on_disk) / 1e9:.2f}",
             flush=True,
         )
-    products, eigen = (seconds * options.threads / 3600 for seconds in rates.seconds(*BIOBANK))
-    memory = Job(*BIOBANK, n_domains=10, threads=options.threads).peak(on_disk=True) / 1e9
-    print(f"{BIOBANK}: products {products:.0f}, eigh {eigen:.0f} core-hours; {memory:.0f} GB")
+    for size in FORECASTS:
+        blocks, rest = (seconds / 3600 for seconds in rates.seconds(*size))
+        memory = Job(*size, n_domains=10, threads=options.threads).peak(on_disk=True) / 1e9
+        print(f"{size}: blocks {blocks:.1f} and the rest {rest:.2f} core-hours; {memory:.0f} GB")
 
 
 if __name__ == "__main__":

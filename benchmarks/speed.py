@@ -46,10 +46,14 @@ def feature_models(source: AnnData, threads: int) -> None:
 
 def two_threads(source: AnnData, target: AnnData) -> None:
     for method in ("auto", "wenda-cv"):
-        one, two = (
-            timed(partial(wb.adapt, source, target, method=method, threads=n))[0] for n in (1, 2)
+        run = partial(wb.adapt, source, target, method=method)
+        pairs = [[timed(partial(run, threads=n))[0] for n in (1, 2)] for _ in range(3)]
+        one, two = np.median(pairs, axis=0)
+        print(
+            f"adapt, {method}: one thread {one:.1f} s, two {two:.1f} s: {one / two:.2f} times",
+            f"({', '.join(f'{a / b:.2f}' for a, b in pairs)})",
+            flush=True,
         )
-        print(f"adapt, {method}: one thread {one:.1f} s, two {two:.1f} s: {one / two:.2f} times")
 
 
 def whole_runs(source: AnnData, target: AnnData, threads: int) -> None:
