@@ -128,7 +128,8 @@ def test_on_dask_and_with_a_worker_killed(cohorts, in_memory, cluster, tmp_path,
     options = {"folds": 3, "scheduler": cluster.scheduler.address}
     result = wb.adapt(*cohorts, **options)
     np.testing.assert_allclose(result.obs["predicted"], in_memory["auto"], atol=1e-6)
-    assert all(cluster.run(lambda dask_worker: dask_worker.state.executed_count).values())
+    done = cluster.run(lambda dask_worker: dask_worker.state.executed_count).values()
+    assert min(done) > sum(done) / 10
 
     victims = [next(iter(cluster.run(os.getpid).values()))]
 

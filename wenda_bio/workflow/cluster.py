@@ -5,7 +5,7 @@ import pickle
 import tempfile
 import uuid
 import warnings
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
@@ -43,20 +43,26 @@ class DaskCluster:
             warnings.filterwarnings("ignore", "Sending large graph")
             packed = cloudpickle.dumps(function)
             shared = self.client.submit(bytes if alone else pickle.loads, packed, key=job)
-        under_way: deque[Any] = deque()
+        under_way: deque[tuple[Any, str | None]] = deque()
         try:
             while True:
-                room = _LOOK_AHEAD * max(sum(self.client.nthreads().values()), 1)
+                threads = self.client.nthreads()
+                room = _LOOK_AHEAD * max(sum(threads.values()), 1)
                 for i, item in islice(waiting, max(room - len(under_way), 0)):
                     part = cloudpickle.dumps(item)  # or Dask would search it for tasks
-                    under_way.append(
-                        self.client.submit(_call, shared, part, key=(f"{job}-part", i))
+                    # Left to itself, Dask keeps the parts on the worker that holds `shared`.
+                    busy = Counter(name for future, name in under_way if not future.done())
+                    worker = min(threads, key=lambda w: busy[w] / threads[w], default=None)
+                    place = {"workers": worker, "allow_other_workers": True} if worker else {}
+                    future = self.client.submit(
+                        _call, shared, part, key=(f"{job}-part", i), **place
                     )
+                    under_way.append((future, worker))
                 if not under_way:
                     return
-                yield under_way.popleft().result()
+                yield under_way.popleft()[0].result()
         finally:
-            self.client.cancel([*under_way, shared])
+            self.client.cancel([shared, *(future for future, _ in under_way)])
 
 
 def _call(function: Any, item: bytes) -> Any:
