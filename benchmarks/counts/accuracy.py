@@ -1,6 +1,6 @@
 """Accuracy in the paper's simulation and on real counts, over repeated splits.
 
-Usage: python benchmarks/counts/accuracy.py simulation
+Usage: python benchmarks/counts/accuracy.py simulation [--class-effect SD]
        python benchmarks/counts/accuracy.py tumours|mixtures DATA [--splits N] [--sweeps FIT SCORE]
 
 The choice of what the SVM sees was made on seeds from 100 up; these runs use seeds from 0 up.
@@ -67,8 +67,9 @@ def simulation(seed: int) -> Rows:
     for n_target, overlaps in ((20, range(0, 51, 10)), (10, [40]), (40, [40])):
         for n_shared in overlaps:
             study, new = simulate_counts(
-                n_target=n_target, n_test=200, n_shared=n_shared, seed=seed
-            )
+                n_target=n_target, n_test=200, n_shared=n_shared, seed=seed,
+                class_effect=options.class_effect,
+            )  # fmt: skip
             source, target = study.to_df()[:200], pd.concat([study.to_df()[200:], new.to_df()])
             labels = pd.concat([study.obs["label"][200:], new.obs["label"]])
             task = Task(target, labels, n_target // 2, seed)
@@ -114,6 +115,7 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path, nargs="?")
     parser.add_argument("--splits", type=int, default=10)
     parser.add_argument("--jobs", type=int, default=1, help="the splits to run side by side")
+    parser.add_argument("--class-effect", type=float, default=0, help="of the simulation")
     parser.add_argument("--sweeps", type=int, nargs=2, default=(3000, 1000))
     parser.add_argument("--out", type=Path, help="a CSV file for every split's result")
     options = parser.parse_args()
