@@ -45,7 +45,8 @@ def small_blocks(monkeypatch):
 def on_disk(data, path):
     if path.suffix == ".npy":
         np.save(path, data.X)
-        return AnnData(np.load(path, mmap_mode="r"), data.obs, data.var, layers=dict(data.layers))
+        layers = {name: values for name, values in data.layers.items() if name}
+        return AnnData(np.load(path, mmap_mode="r"), data.obs, data.var, layers=layers)
     write(data, path)
     if path.stem.endswith("anndata"):
         return anndata.read_h5ad(path, backed="r")

@@ -117,7 +117,8 @@ def prediction_table(result: AnnData, *, scores: bool = False) -> pd.DataFrame:
 
 def _layer(data: AnnData, layer: str | None) -> AnnData:
     if layer is not None and layer not in data.layers:
-        raise InputError(f"There is no layer '{layer}'. The layers are {list(data.layers)}.")
+        layers = list(filter(None, data.layers))
+        raise InputError(f"There is no layer '{layer}'. The layers are {layers}.")
     data = data.to_memory()
     values = data.X if layer is None else data.layers[layer]
     return AnnData(values, data.obs[[]], data.var[[]], {"input": data.uns.get("input", {})})

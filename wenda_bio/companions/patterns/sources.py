@@ -113,7 +113,8 @@ def _from_array(values: Any, name: str) -> Source:
 
 def _from_anndata(data: AnnData, assay: str | None, name: str) -> Source:
     if assay is not None and assay not in data.layers:
-        raise InputError(f"{name} has no layer '{assay}'. Its layers are: {examples(data.layers)}.")
+        layers = examples(filter(None, data.layers))
+        raise InputError(f"{name} has no layer '{assay}'. Its layers are: {layers}.")
     values = data.X if assay is None else data.layers[assay]
     source = _from_array(values if issparse(values) else np.asarray(values), name)
     return replace(source, samples=data.obs, features=data.var, has_ids=True)

@@ -5,11 +5,13 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
+from sklearn.utils.class_weight import compute_sample_weight
 
 from wenda_bio.companions.sequences.windows import Codes, reverse_complement
 
 K = 6
 _BLOCK = 1000
+_COST = 0.01  # given as weights, because scikit-learn 1.10 renames the parameter C
 
 
 def kmer_counts(codes: Codes) -> sparse.csr_matrix:
@@ -28,6 +30,7 @@ def kmer_counts(codes: Codes) -> sparse.csr_matrix:
 def fit_kmers(positive: Codes, negative: Codes) -> Callable[[Codes], np.ndarray]:
     """Return the function from windows to probabilities. The classes weigh the same."""
     bound = np.arange(len(positive) + len(negative)) < len(positive)
-    regression = LogisticRegression(C=0.01, class_weight="balanced", max_iter=1000)
-    regression.fit(kmer_counts(np.vstack([positive, negative])), bound)
+    weights = _COST * compute_sample_weight("balanced", bound)
+    regression = LogisticRegression(max_iter=1000)
+    regression.fit(kmer_counts(np.vstack([positive, negative])), bound, weights)
     return lambda codes: regression.predict_proba(kmer_counts(codes))[:, 1]
