@@ -208,17 +208,7 @@ simulateCounts <- function(nSource = NULL, nTarget = NULL, nTest = NULL,
 
 .countsAssay <- function(x, name) {
     if (is(x, "SummarizedExperiment")) {
-        known <- assayNames(x)
-        if (is.null(name)) {
-            name <- if (length(assays(x)) == 1L) 1L else "counts"
-        }
-        if (is.character(name) && !name %in% known) {
-            .abort(
-                "There is no assay '", name, "'. Give `assay` one of ",
-                .examples(known, 10L), "."
-            )
-        }
-        x <- assay(x, name)
+        x <- assay(x, .countsAssayName(x, name))
     } else if (is.data.frame(x)) {
         x <- as.matrix(x)
     }
@@ -230,4 +220,17 @@ simulateCounts <- function(nSource = NULL, nTarget = NULL, nTest = NULL,
         )
     }
     x
+}
+
+.countsAssayName <- function(x, name) {
+    if (is.null(name)) {
+        name <- if (length(assays(x)) == 1L) 1L else "counts"
+    }
+    if (is.character(name) && !name %in% assayNames(x)) {
+        .abort(
+            "There is no assay '", name, "'. Give `assay` one of ",
+            .examples(assayNames(x), 10L), "."
+        )
+    }
+    name
 }

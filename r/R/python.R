@@ -10,9 +10,23 @@
     if (is.null(names(arguments)) || !all(nzchar(names(arguments)))) {
         .abort("Every option must be named, as in method = \"en\".")
     }
+    withCallingHandlers(.call(.name, arguments), error = .restoreInterrupt)
+}
+
+# reticulate 1.28 asks R whether an interrupt is pending. Now and then R takes
+# the interrupt while it answers, and all that Python sees is this error.
+.restoreInterrupt <- function(fault) {
+    lost <- "RuntimeError: (Unknown exception occurred)"
+    if (grepl(lost, conditionMessage(fault), fixed = TRUE)) {
+        signalCondition(structure(list(), class = c("interrupt", "condition")))
+        invokeRestart("abort")
+    }
+}
+
+.call <- function(name, arguments) {
     entry <- .entry()
     request <- .send(arguments)
-    reply <- .decode(reticulate::py_to_r(entry$call(.name, request)))
+    reply <- .decode(reticulate::py_to_r(entry$call(name, request)))
     for (text in reply$notes) .note(text)
     for (text in reply$warnings) warning(text, call. = FALSE)
     if (!is.null(reply$error)) {

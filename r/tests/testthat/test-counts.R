@@ -8,7 +8,7 @@ simulated <- simulateCounts(
 study <- simulated$study
 fresh <- simulated$new
 fitSmall <- function(...) {
-    quietly(fitCounts(
+    suppressMessages(fitCounts(
         ...,
         targetDomain = "target", factors = 8, sweeps = 100, scoreSweeps = 40
     ))

@@ -72,3 +72,12 @@ test_that("an interrupt stops the run, and the session goes on", {
     child$wait(60000)
     expect_identical(child$get_result(), list("interrupted", 10L))
 })
+
+test_that("an interrupt that reticulate turned into an error is restored", {
+    code <- "raise RuntimeError('(Unknown exception occurred)')"
+    outcome <- tryCatch(
+        .python("timeit:timeit", stmt = code),
+        interrupt = function(signal) "interrupted"
+    )
+    expect_identical(outcome, "interrupted")
+})

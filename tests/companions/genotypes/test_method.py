@@ -155,13 +155,10 @@ def test_marginal_selection_fits_the_best_tenth_without_a_penalty(data, binary):
     best = np.sort(np.argsort(-np.abs(np.corrcoef(y, X.T)[0, 1:]))[: N // 10])
     kind = PolygenicClassifier if binary else PolygenicRegressor
     model = kind(method="marginal", **QUICK).fit(X, y)
-    oracle = (
-        LogisticRegression(C=1e12, solver="newton-cg", tol=1e-9) if binary else LinearRegression()
-    )
+    oracle = LogisticRegression(solver="newton-cg", tol=1e-9) if binary else LinearRegression()
+    oracle.fit(X[:, best], y, sample_weight=1e12)  # which outweighs the penalty
     np.testing.assert_array_equal(np.flatnonzero(model.coef_), best)
-    np.testing.assert_allclose(
-        model.coef_[best], oracle.fit(X[:, best], y).coef_.ravel(), atol=2e-3
-    )
+    np.testing.assert_allclose(model.coef_[best], oracle.coef_.ravel(), atol=2e-3)
 
 
 def test_folds_share_out_the_cases_and_keep_groups_whole():
