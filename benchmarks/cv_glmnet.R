@@ -1,7 +1,6 @@
 # The glmnet side of solver.py. Prints the seconds that cv.glmnet takes, then
 # the objective at each lambda: for all samples, and for each fold in turn.
-arguments <- as.numeric(commandArgs(trailingOnly = TRUE))
-threads <- arguments[1]
+threads <- as.integer(commandArgs(trailingOnly = TRUE))
 read_doubles <- function(name) readBin(name, "double", file.size(name) / 8)
 y <- read_doubles("y")
 w <- read_doubles("w")
@@ -9,10 +8,9 @@ lambda <- read_doubles("lambda")
 x <- matrix(read_doubles("X"), nrow = length(y))
 folds <- (seq_along(y) - 1) %% 10 + 1
 settings <- list(
-  alpha = 0.8, lambda = lambda, penalty.factor = w, standardize = FALSE,
-  thresh = arguments[2], maxit = 1e7
+  alpha = 0.8, lambda = lambda, penalty.factor = w, standardize = FALSE
 )
-suppressMessages(library(glmnet))
+invisible(loadNamespace("glmnet"))
 if (threads > 1) doParallel::registerDoParallel(cores = threads)
 
 seconds <- system.time(do.call(

@@ -1,6 +1,6 @@
 """Race a 10-fold path against R's cv.glmnet and adelie, on the same folds, lambdas and threads.
 
-Usage: python benchmarks/solver.py [--threads N] [--thresh T ...] [--adelie PYTHON] [--data FOLDER]
+Usage: python benchmarks/solver.py [--threads N] [--adelie PYTHON] [--data FOLDER]
 Needs R with glmnet and doParallel. PYTHON is that of an environment with adelie.
 """
 
@@ -48,8 +48,7 @@ def race(name: str, X: Floats, age: Floats, weights: Floats, options: argparse.N
         f"{early:.2f} s ({len(cut.lambdas)} lambdas; its choice is "
         f"{cut.best.lambdas[0] / cv.best.lambdas[0]:.2f} times that of the 100)"
     )
-    glmnet = ("Rscript", HERE / "cv_glmnet.R", options.threads)
-    peers = {f"cv.glmnet at {thresh}": [(*glmnet, thresh)] for thresh in options.thresh}
+    peers = {"cv.glmnet": [("Rscript", HERE / "cv_glmnet.R", options.threads)]}
     if options.adelie:  # its threads can cost more than they gain, so it gets its better time
         script = (options.adelie.absolute(), HERE / "adelie_cv.py")
         peers["adelie"] = [(*script, threads) for threads in {1, options.threads}]
@@ -75,7 +74,6 @@ def _run(command: tuple[object, ...], folder: str) -> list[float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--thresh", nargs="+", default=["1e-7"], help="glmnet's tolerances")
     parser.add_argument("--adelie", type=Path)
     parser.add_argument("--data", type=Path, default=HERE.parents[1] / "shared" / "data")
     options = parser.parse_args()
