@@ -1,21 +1,17 @@
 """The ``wenda-bio`` command. Each command imports what it needs, so that help is quick."""
 
-import atexit
-import gc
 import io
 import sys
 
 from wenda_bio.base.errors import UserError
+from wenda_bio.cli import collector
 from wenda_bio.cli.terminal import log_to_terminal
 
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. Bad input ends in one plain message and status 2."""
     if arguments is None:  # the process is ours
-        # Searching the libraries' objects for cycles, as they load and again at the exit, takes a
-        # fifth of a small run.
-        gc.set_threshold(100_000)
-        atexit.register(gc.freeze)
+        collector.take_over()
     from wenda_bio.cli.app import app  # the companions' commands import this package
 
     if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack a letter of a user's names

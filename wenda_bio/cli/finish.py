@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from typer import Exit
 
 from wenda_bio.base.errors import NotTrustedError
+from wenda_bio.cli.collector import importing
 from wenda_bio.cli.terminal import print_domains
 
 if TYPE_CHECKING:
@@ -19,9 +20,10 @@ def result_writer(
     out: Path, inputs: list[Path], *, force: bool, rds: bool
 ) -> "Callable[[AnnData], list[str]]":
     """Refuse now, before the long part, what could not be written after it."""
-    from wenda_bio.io.atomic import check_writable
-    from wenda_bio.report.files import RESULT_FILES
-    from wenda_bio.report.folder import write_results
+    with importing():
+        from wenda_bio.io.atomic import check_writable
+        from wenda_bio.report.files import RESULT_FILES
+        from wenda_bio.report.folder import write_results
 
     names = [*RESULT_FILES, *["result.rds"] * rds]
     check_writable([out / name for name in names], force=force, inputs=inputs)

@@ -10,8 +10,10 @@ from wenda_bio.base import choices
 from wenda_bio.base.errors import InputError, count
 from wenda_bio.base.options import Options
 from wenda_bio.cli import options as o
+from wenda_bio.cli.collector import importing
 from wenda_bio.cli.finish import result_writer, sum_up
 from wenda_bio.cli.terminal import progress_bars
+from wenda_bio.io import checksums
 
 
 def fit(
@@ -127,11 +129,13 @@ def predict(
 ) -> None:
     """Apply published or frozen clocks to new samples."""
     options = Options.among(context.params)
+    checksums.begin(target)
 
-    from wenda_bio.io.atomic import existing_parent
-    from wenda_bio.workflow.clocks.saved import open_clocks
-    from wenda_bio.workflow.inputs import Files
-    from wenda_bio.workflow.predict import apply
+    with importing():
+        from wenda_bio.io.atomic import existing_parent
+        from wenda_bio.workflow.clocks.saved import open_clocks
+        from wenda_bio.workflow.inputs import Files
+        from wenda_bio.workflow.predict import apply
 
     inputs = o.given(clock, target, target_samples, target_detection_p, fill_from, manifest)
     write = result_writer(out, inputs, force=force, rds=rds)

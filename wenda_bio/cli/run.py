@@ -10,9 +10,11 @@ from wenda_bio.base import choices
 from wenda_bio.base.errors import InputError
 from wenda_bio.base.options import Options
 from wenda_bio.cli import options as o
+from wenda_bio.cli.collector import importing
 from wenda_bio.cli.finish import result_writer, sum_up
 from wenda_bio.cli.terminal import progress_bars
 from wenda_bio.core.methods import METHODS
+from wenda_bio.io import checksums
 
 
 def run(
@@ -92,10 +94,12 @@ def run(
     options = Options.among(context.params)
     if not source and (source_samples or source_detection_p):
         raise InputError("--source-samples and --source-detection-p go with --source.")
+    checksums.begin(source[0] if source else target)
 
-    from wenda_bio.jobs.beside_output import LargeJob
-    from wenda_bio.workflow import adapt
-    from wenda_bio.workflow.inputs import Files
+    with importing():
+        from wenda_bio.jobs.beside_output import LargeJob
+        from wenda_bio.workflow import adapt
+        from wenda_bio.workflow.inputs import Files
 
     others = o.given(reference, compare, similarity, tissue_map, manifest)
     sides = source, source_samples, source_detection_p, target, target_samples, target_detection_p

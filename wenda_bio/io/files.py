@@ -2,13 +2,12 @@
 
 import csv
 import errno
-import hashlib
 import io
 import math
 import os
 import re
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, TextIO, cast
@@ -156,14 +155,3 @@ class _ShortLines(io.BufferedIOBase):
     def close(self) -> None:
         self._stream.close()
         super().close()
-
-
-def sha256(path: PathLike, files: Iterable[Path] | None = None) -> str:
-    """Return the checksum of a file as it is stored; for a folder, that of a list of its files'."""
-    if Path(path).is_dir():
-        files = files or filter(Path.is_file, Path(path).rglob("*"))
-        names = sorted(file.relative_to(path).as_posix() for file in files)
-        listing = "".join(f"{sha256(Path(path, name))}  {name}\n" for name in names)
-        return hashlib.sha256(listing.encode()).hexdigest()
-    with Path(path).open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()

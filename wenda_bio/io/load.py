@@ -11,17 +11,8 @@ from wenda_bio.base.arrays import Ints
 from wenda_bio.base.errors import examples
 from wenda_bio.base.messages import option
 from wenda_bio.base.notes import note
-from wenda_bio.base.threads import thread_pool
-from wenda_bio.io import limits
-from wenda_bio.io.files import (
-    STORES,
-    ContentError,
-    PathLike,
-    check_limit,
-    matrix_format,
-    reading,
-    sha256,
-)
+from wenda_bio.io import checksums, limits
+from wenda_bio.io.files import STORES, ContentError, PathLike, check_limit, matrix_format, reading
 from wenda_bio.io.formats import Format
 from wenda_bio.io.matrix import (
     FEATURES_BY_SAMPLES,
@@ -48,10 +39,10 @@ def load_matrix(
     path: Path, request: Request, orientation: str | None, sheet: Sheet | None
 ) -> FileMatrix:
     """Read a file as samples by features, and record what it was."""
-    with reading(path), thread_pool(1) as pool:
+    with reading(path):
         module = (entry := matrix_format(path)).load()
         files = module.files(path) if path.is_dir() and hasattr(module, "files") else None
-        checksum = pool.submit(sha256, path, files)
+        checksum = checksums.in_background(path, files)
         matrix = _load(path, entry, request)
         orientation = _orientation(matrix, orientation, sheet)
         if orientation == FEATURES_BY_SAMPLES:
@@ -82,9 +73,10 @@ def add_detection_p(matrix: FileMatrix, path: Path, request: Request) -> None:
     """Give a loaded matrix the p-values of another file."""
     kept = None if request.features is None else wanted_ids(matrix.columns.index)
     with reading(path):
-        p = _load(path, matrix_format(path), Request(spill=request.spill, features=kept))
+        entry, checksum = matrix_format(path), checksums.in_background(path)
+        p = _load(path, entry, Request(spill=request.spill, features=kept))
         matrix.layers["detection_p"] = _lined_up(p, matrix)
-    matrix.record |= {"detection_p": path.name, "detection_p_sha256": sha256(path)}
+        matrix.record |= {"detection_p": path.name, "detection_p_sha256": checksum.result()}
 
 
 def subset(

@@ -9,13 +9,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from wenda_bio.base.arrays import Bools
+from wenda_bio.base.arrays import Bools, Ints
 from wenda_bio.methylation.exclusions import sex_chromosomes
 from wenda_bio.methylation.ids import canonical_ids, matches
 
 #: How many features of X, and how many of Y, are kept besides the wanted ones.
 PER_SEX_CHROMOSOME = 1000
 FIRST_IDS = 3
+_PLAIN = r"(?-i:cg\d{8})"
 
 Text: TypeAlias = Sequence[str] | pd.Index | pd.Series | pa.Array
 
@@ -38,7 +39,9 @@ class Sieve:
     all_sites: bool = False
 
     def __post_init__(self) -> None:
-        self._wanted = pa.array(list(self.wanted), pa.string())
+        wanted = pa.array(list(self.wanted), pa.string())
+        # An index keeps its hash table from block to block, which pc.is_in does not.
+        self._numbers = pd.Index(_numbers(wanted.filter(matches(wanted, _PLAIN))))
         self._hashes = {sex: np.empty(0, np.uint64) for sex in "XY"}
 
     def keep(self, ids: Text, chromosomes: Text | None = None) -> Bools:
@@ -46,8 +49,9 @@ class Sieve:
         self.n_seen += len(ids)
         self.first_ids += ids[: max(FIRST_IDS - len(self.first_ids), 0)].to_pylist()
         # Nearly all of an array's ids are spelt so, and need no Python string made of them.
-        others = ~matches(ids, r"(?-i:cg\d{8}(_[TB][CO]\d+)?)")
-        keep = _mask(pc.is_in(pc.utf8_slice_codeunits(ids, 0, 10), self._wanted))
+        others = ~matches(ids, rf"{_PLAIN}(?-i:_[TB][CO]\d+)?")
+        keep = ~others
+        keep[~others] = self._numbers.get_indexer(_numbers(ids.filter(keep))) >= 0
         sexes = np.full(len(ids), "", dtype="U1")
         if chromosomes is not None:
             coded = _strings(chromosomes).dictionary_encode()
@@ -56,7 +60,7 @@ class Sieve:
         if others.any():
             names = canonical_ids(ids.filter(others))
             always = r"rs\d+|chr\w+_\d+_\d+" if self.all_sites else r"rs\d+"
-            keep[others] = _mask(pc.is_in(_strings(names), self._wanted)) | matches(names, always)
+            keep[others] = [name in self.wanted for name in names] | matches(names, always)
             sexes[others] = np.where(sexes[others] == "", sex_chromosomes(names), sexes[others])
         for sex in self._hashes:
             if (on_it := sexes == sex).any():
@@ -75,5 +79,5 @@ def _strings(values: Text) -> pa.Array:
     return values.cast(pa.string()).fill_null("")
 
 
-def _mask(flags: pa.Array) -> Bools:
-    return flags.to_numpy(zero_copy_only=False, writable=True)
+def _numbers(plain_ids: pa.Array) -> Ints:
+    return pc.binary_slice(plain_ids.view(pa.binary()), 2, 10).cast(pa.int32()).to_numpy()

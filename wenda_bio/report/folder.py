@@ -10,7 +10,8 @@ from anndata import AnnData
 from anndata.io import read_elem
 
 from wenda_bio.io.atomic import staged
-from wenda_bio.io.files import PathLike, sha256
+from wenda_bio.io.checksums import sha256
+from wenda_bio.io.files import PathLike
 from wenda_bio.io.saved.result import RESULT_KEY
 from wenda_bio.report.files import file_stems, write_result_files
 

@@ -13,7 +13,8 @@ from wenda_bio import catalogue
 from wenda_bio.base.errors import InputError
 from wenda_bio.base.messages import option
 from wenda_bio.base.options import Options
-from wenda_bio.io.files import PathLike, matrix_format, reading, sha256
+from wenda_bio.io.checksums import sha256
+from wenda_bio.io.files import PathLike, matrix_format, reading
 from wenda_bio.io.read import read_studies
 from wenda_bio.io.saved.reference import is_reference, is_shareable, read_reference
 from wenda_bio.io.tables.manifest import as_manifest

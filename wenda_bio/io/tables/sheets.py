@@ -10,7 +10,8 @@ import pandas as pd
 from wenda_bio.base.errors import InputError, examples
 from wenda_bio.base.messages import option
 from wenda_bio.base.notes import note
-from wenda_bio.io.files import ContentError, PathLike, detect_format, reading, sha256
+from wenda_bio.io.checksums import sha256
+from wenda_bio.io.files import ContentError, PathLike, detect_format, reading
 from wenda_bio.io.formats import FORMATS
 from wenda_bio.io.tables.cells import clean, typed
 from wenda_bio.io.tables.header import table_from_frame
