@@ -23,6 +23,7 @@ _MISSED = 1e-5  # the chance that noise is not taken for noise
 
 _MOST_COMPARED = 4096  # among more samples, a sketch of each picks the candidates
 _SKETCH, _CANDIDATES = 256, 24
+_QUERIES_AT_ONCE = 256
 
 
 class Neighbours:
@@ -37,10 +38,8 @@ class Neighbours:
         self._mean, sd = X.mean[self._features], X.sd[self._features]
         self._weights = sd / (sd**2 + np.quantile(sd, 0.9) ** 2 + 1e-300)
         self._points = self._placed(X.X)
-        squared, found = self._search(self._points, _NEIGHBOURS + 1)
-        others = np.argsort(found == np.arange(len(squared))[:, None], 1, kind="stable")
-        self._squared = np.take_along_axis(squared, others[:, :-1], 1)
-        self._nearest: Ints = np.take_along_axis(found, others[:, :-1], 1)
+        found = self._search(self._points, _NEIGHBOURS + 1)
+        self._squared, self._nearest = without_own(*found, np.arange(len(self._points)))
         self._scale = self._squared[:, -1] * (np.count_nonzero(sd) >= _FEWEST_FEATURES)
         # Among strangers, the logarithm of a squared distance varies by sqrt(2 / features) or more.
         self._close = min(_SAME_BUT_FOR_NOISE, np.exp(-4.5 * np.sqrt(2 / len(sd))))
@@ -129,6 +128,15 @@ def nearest(points: Floats, queries: Floats, k: int) -> tuple[Floats, Ints]:
         lengths = np.einsum("ij,ij->i", queries[rows], queries[rows])[:, None]
         return (lengths + 2 * np.take_along_axis(excess, found, 1)).clip(0), found
 
+    if len(queries) <= _QUERIES_AT_ONCE:
+        return search(slice(None))
     with thread_map(current().threads) as parallel:
-        squared, found = zip(*parallel(search, cut(slice(0, len(queries)), 256)), strict=True)
+        blocks = cut(slice(0, len(queries)), _QUERIES_AT_ONCE)
+        squared, found = zip(*parallel(search, blocks), strict=True)
     return np.concatenate(squared), np.concatenate(found)
+
+
+def without_own(squared: Floats, found: Ints, rows: Ints) -> tuple[Floats, Ints]:
+    """Drop from what was found for each of ``rows`` the row itself, or else the farthest."""
+    others = np.argsort(found == rows[:, None], 1, kind="stable")[:, :-1]
+    return np.take_along_axis(squared, others, 1), np.take_along_axis(found, others, 1)

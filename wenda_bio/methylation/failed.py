@@ -5,6 +5,8 @@ import warnings
 import numpy as np
 
 from wenda_bio.base.arrays import Bools, Floats
+from wenda_bio.core.agreement import agreement
+from wenda_bio.core.neighbours import nearest
 
 MIN_PROBES = 20
 # In any two human tissues the probes' levels correlate well above this, and noise is near 0.
@@ -27,9 +29,8 @@ def unlike_any_tissue(values: Floats, typical: Floats | None = None) -> Bools:
             return flat
         own = typical is None
         typical = np.nanmedian(values, axis=0) if typical is None else typical
-        levels = np.where(np.isnan(values), np.nan, typical)
-        a, b = (X - np.nanmean(X, axis=1, keepdims=True) for X in (values + 0 * levels, levels))
-        r = np.nanmean(a * b, axis=1) / np.sqrt(np.nanmean(a**2, 1) * np.nanmean(b**2, 1))
+        found = agreement(values, typical)
+        r = np.where(found.number > 1, found.correlation, np.nan)
         # Where probes differ little more than samples do, no sample follows the median closely.
         if own and not np.nanmedian(r) > 2 * MIN_CORRELATION:
             return flat
@@ -46,9 +47,7 @@ def apart_from_all(values: Floats) -> Bools:
     with warnings.catch_warnings(action="ignore"):
         centred = np.nan_to_num(values - np.nanmedian(values, axis=0)).astype(np.float32)
     peers = centred[:: len(centred) // _MOST_PEERS + 1]
-    lengths, distance = np.square(peers).sum(axis=1), np.square(centred).sum(axis=1)
-    for rows in np.array_split(np.arange(len(centred)), len(centred) // _MOST_PEERS + 1):
-        distance[rows] += np.partition(lengths - 2 * centred[rows] @ peers.T, 2, axis=1)[:, 2]
+    distance = nearest(peers, centred, 3)[0][:, -1]
     usual = np.quantile(distance, 0.9)
     # Both far beyond the others' distances, and far in beta: a root mean square of 0.1.
     return (distance > _APART * usual) & (distance > 0.1**2 * values.shape[1])

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from wenda_bio.base.arrays import Bools, Floats
+from wenda_bio.core.agreement import agreement
 from wenda_bio.core.methods.auto import priors
 from wenda_bio.core.methods.auto.factors import Conditioned, condition, read_noise
 from wenda_bio.core.methods.auto.means import are_fractions
@@ -181,11 +182,5 @@ def garbled(values: Floats, mean: Floats, sd: Floats) -> Bools:
     """
     if len(mean) < 20 or mean.var() < 2 * np.mean(sd**2) or not are_fractions(mean, sd):
         return np.zeros(len(values), bool)
-    seen = ~np.isnan(values)
-    number = np.maximum(seen.sum(axis=1, keepdims=True), 1)
-    ours, theirs = (np.where(seen, side, 0) for side in (mean, values))
-    ours, theirs = (seen * (x - x.sum(axis=1, keepdims=True) / number) for x in (ours, theirs))
-    sizes = np.linalg.norm(ours, axis=1) * np.linalg.norm(theirs, axis=1)
-    return (number[:, 0] >= 10) & (
-        (ours * theirs).sum(axis=1) <= priors.MIN_LIKENESS * sizes + 1e-9
-    )
+    found = agreement(values, mean)
+    return (found.number >= 10) & (found.correlation <= priors.MIN_LIKENESS)
