@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from wenda_bio import catalogue
+from wenda_bio.methylation.exclusions import sex_probes
 
 
 @pytest.fixture(scope="module")
@@ -16,7 +17,7 @@ def test_sex_probes_are_those_that_differ_between_the_sexes(sorted_cells):
     betas, sheet = sorted_cells
     male = (sheet["sex"] == "male").to_numpy()
     gap = (betas.loc[:, male].median(axis=1) - betas.loc[:, ~male].median(axis=1)).abs()
-    known = gap.index.isin(catalogue.sex_probes().index)
+    known = gap.index.isin(sex_probes().index)
     assert gap[known].median() > 5 * gap[~known].median()
 
 
@@ -25,11 +26,11 @@ def test_sex_probes_agree_with_a_genomestudio_table(shared_data):
     stated = table.set_index("TargetID")["CHR"].astype(str)
     expected = stated[stated.isin(["X", "Y"])].to_dict()
     assert expected
-    assert catalogue.sex_probes().reindex(stated.index).dropna().to_dict() == expected
+    assert sex_probes().reindex(stated.index).dropna().to_dict() == expected
 
 
 def test_no_probe_of_horvaths_autosomal_clock_is_listed():
-    ids = catalogue.sex_probes().index
+    ids = sex_probes().index
     assert ids.is_unique
     assert not ids.isin(catalogue.load_clock("horvath2013").features).any()
 

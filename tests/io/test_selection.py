@@ -16,6 +16,7 @@ from wenda_bio.io.read import read
 from wenda_bio.io.stored import is_stored
 from wenda_bio.io.studies import in_sheet
 from wenda_bio.io.write import write
+from wenda_bio.methylation.exclusions import sex_probes
 
 
 @pytest.fixture
@@ -75,7 +76,7 @@ def test_only_the_listed_samples(plate, tmp_path, caplog, backed):
 
 LARGE = pd.DataFrame(
     np.random.default_rng(1).random((2500, 5)).round(3),
-    [f"cg{i:08d}" for i in range(2500)],
+    [f"cg9{i:07d}" for i in range(2500)],
     ["a", "b, c", "d", "e", "f"],
 ).mask(lambda values: values < 0.01)
 WANTED = list(LARGE.index[[1, 1200, 2499]])
@@ -85,7 +86,7 @@ SAVED = {
     "short header": lambda table: table.to_csv(sep="\t", index_label=False, na_rep="NA"),
     "Excel": lambda table: table.to_csv(sep=";", decimal=",", lineterminator="\r\n"),
     "title and gaps": lambda table: "Betas\n\n" + table.to_csv().replace("5\n", "5\n\n").rstrip(),
-    "padded": lambda table: table.to_csv().replace("cg00001200", "\xa0CG00001200 "),
+    "padded": lambda table: table.to_csv().replace("cg90001200", "\xa0CG90001200 "),
     "quoted notes": lambda table: table.assign(note="x, y").to_csv(),
     "row numbers": lambda table: table.rename_axis("ID").reset_index().to_csv(),
 }
@@ -108,7 +109,7 @@ def skim(tmp_path, monkeypatch):
 def test_skimming_gives_what_reading_it_all_would(skim, save, turned):
     content = save(LARGE.T if turned else LARGE)
     unread = f"{LARGE.iloc[1500, 2]}"
-    data = skim(content if turned else re.sub(rf"(cg00001500.*){unread[-3:]}", r"\1x", content))
+    data = skim(content if turned else re.sub(rf"(cg90001500.*){unread[-3:]}", r"\1x", content))
     assert [name.lower() for name in data.var_names] == WANTED
     assert list(data.obs_names) == list(LARGE)
     np.testing.assert_array_equal(data.X, LARGE.loc[WANTED].T)
@@ -129,3 +130,22 @@ def test_damage_to_what_is_not_read_is_still_noticed(skim, turned, damage):
         lines[-1] = '"' + lines[-1]
     with pytest.raises(InputError, match=r"but the header has|quotation mark"):
         skim("\n".join(lines) + "\n")
+
+
+@pytest.mark.parametrize("turned", [False, True])
+def test_some_of_x_and_y_are_kept_although_the_file_names_no_chromosome(
+    tmp_path, monkeypatch, turned
+):
+    monkeypatch.setattr(selection, "PER_SEX_CHROMOSOME", 20)
+    monkeypatch.setattr(text, "BLOCK_SIZE", 4096)
+    listed = sex_probes()
+    ids = [*listed.index[listed == "X"][::10], *listed.index[listed == "Y"], "cg00000029"]
+    table = pd.DataFrame(np.random.default_rng(0).random((len(ids), 12)).round(4), ids)
+    kept = []
+    for name, rows in (("a.csv", table), ("b.csv", table[::-1].rename(str.upper))):
+        (rows.T if turned else rows).to_csv(tmp_path / name)
+        data = read(tmp_path / name, features=["cg00000029"])
+        kept.append(sorted(data.var_names.str.lower()))
+        np.testing.assert_array_equal(data.X.T, rows.loc[data.var_names])
+    assert kept[0] == kept[1]
+    assert listed.rename(str.lower).reindex(kept[0]).value_counts().to_dict() == {"X": 20, "Y": 20}

@@ -4,7 +4,7 @@ Importing this and listing its entries loads no numerical library.
 """
 
 from wenda_bio.catalogue.index import Entry, entries, find, list_clocks, load_clock
-from wenda_bio.catalogue.probes import cell_references, sex_probes
+from wenda_bio.catalogue.probes import cell_references
 from wenda_bio.catalogue.suitability import suited, tissue_class
 
 __all__ = [
@@ -14,7 +14,6 @@ __all__ = [
     "find",
     "list_clocks",
     "load_clock",
-    "sex_probes",
     "suited",
     "tissue_class",
 ]

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from wenda_bio.base.arrays import Ints
@@ -94,6 +95,7 @@ def subset(
 
 def _load(path: PathLike, entry: Format, request: Request) -> FileMatrix:
     matrix = entry.load().read_matrix(path, request)
+    pa.default_memory_pool().release_unused()  # or it keeps what the parsing took
     if request.assay and not entry.assays:
         note(f"{path} holds only one matrix, so {option('assay', request.assay)} does not apply.")
     matrix.format = matrix.format or entry.name

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import TypeAlias
 
 import numpy as np
@@ -10,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from wenda_bio.base.arrays import Bools, Ints
-from wenda_bio.methylation.exclusions import sex_chromosomes
+from wenda_bio.methylation.exclusions import sex_chromosomes, sex_probes
 from wenda_bio.methylation.ids import canonical_ids, matches
 
 #: How many features of X, and how many of Y, are kept besides the wanted ones.
@@ -40,8 +41,12 @@ class Sieve:
 
     def __post_init__(self) -> None:
         wanted = pa.array(list(self.wanted), pa.string())
+        numbers = pd.Index(_numbers(wanted.filter(matches(wanted, _PLAIN))))
         # An index keeps its hash table from block to block, which pc.is_in does not.
-        self._numbers = pd.Index(_numbers(wanted.filter(matches(wanted, _PLAIN))))
+        self._known = numbers.union(_sexes_by_number().index, sort=False)
+        self._is_wanted = np.append(self._known.isin(numbers), False)
+        sexes = _sexes_by_number().reindex(self._known, fill_value="")
+        self._sexes = np.append(sexes, "").astype("U2")
         self._hashes = {sex: np.empty(0, np.uint64) for sex in "XY"}
 
     def keep(self, ids: Text, chromosomes: Text | None = None) -> Bools:
@@ -49,19 +54,20 @@ class Sieve:
         self.n_seen += len(ids)
         self.first_ids += ids[: max(FIRST_IDS - len(self.first_ids), 0)].to_pylist()
         # Nearly all of an array's ids are spelt so, and need no Python string made of them.
-        others = ~matches(ids, rf"{_PLAIN}(?-i:_[TB][CO]\d+)?")
-        keep = ~others
-        keep[~others] = self._numbers.get_indexer(_numbers(ids.filter(keep))) >= 0
-        sexes = np.full(len(ids), "", dtype="U1")
-        if chromosomes is not None:
-            coded = _strings(chromosomes).dictionary_encode()
-            levels = coded.dictionary.to_numpy(zero_copy_only=False)
-            sexes = sex_chromosomes(levels, levels).astype("U1")[coded.indices.to_numpy()]
-        if others.any():
+        plain, place = matches(ids, rf"{_PLAIN}(?-i:_[TB][CO]\d+)?"), np.full(len(ids), -1)
+        place[plain] = self._known.get_indexer(_numbers(ids.filter(plain)))
+        keep, sexes = self._is_wanted[place], self._sexes[place]
+        if (others := ~plain).any():
             names = canonical_ids(ids.filter(others))
             always = r"rs\d+|chr\w+_\d+_\d+" if self.all_sites else r"rs\d+"
             keep[others] = [name in self.wanted for name in names] | matches(names, always)
-            sexes[others] = np.where(sexes[others] == "", sex_chromosomes(names), sexes[others])
+            listed = sex_probes().reindex(names)
+            sexes[others] = np.where(listed.isna(), sex_chromosomes(names), listed)
+        if chromosomes is not None:
+            coded = _strings(chromosomes).dictionary_encode()
+            levels = coded.dictionary.to_numpy(zero_copy_only=False)
+            stated = sex_chromosomes(levels, levels).astype("U2")[coded.indices.to_numpy()]
+            sexes = np.where(stated == "", sexes, stated)
         for sex in self._hashes:
             if (on_it := sexes == sex).any():
                 keep[on_it] |= self._among_lowest(sex, ids.filter(on_it))
@@ -77,6 +83,14 @@ def _strings(values: Text) -> pa.Array:
     if not isinstance(values, pa.Array):
         values = pa.array(np.asarray(values, dtype=object), from_pandas=True)
     return values.cast(pa.string()).fill_null("")
+
+
+@cache
+def _sexes_by_number() -> pd.Series:
+    listed = sex_probes()
+    ids = _strings(listed.index)
+    plain = matches(ids, _PLAIN)
+    return listed[plain].set_axis(_numbers(ids.filter(plain)))
 
 
 def _numbers(plain_ids: pa.Array) -> Ints:

@@ -1,14 +1,31 @@
 """The probes and sites that no clock should use."""
 
+import gzip
+import json
 from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from wenda_bio.methylation.ids import CONTROL_PROBE, SNP_PROBE, matches
 from wenda_bio.methylation.sites import chromosome_names
 
 _SEX_CHROMOSOMES = {"X": "x|23", "Y": "y|24"}
+SEX_PROBES = Path(__file__).with_name("sex_probes.json.gz")
+
+
+@cache
+def sex_probes() -> pd.Series:
+    """Return ``"X"`` or ``"Y"`` by probe id, or ``"XY"`` where the sources do not say which.
+
+    It covers 450K, EPIC and EPICv2 (without its suffix), and the probes that 27K shares with them.
+    The result is shared: do not change it in place.
+    """
+    groups = json.loads(gzip.decompress(SEX_PROBES.read_bytes()))["chromosomes"]
+    return pd.concat(pd.Series(name, index=ids) for name, ids in groups.items())
 
 
 def sex_chromosomes(

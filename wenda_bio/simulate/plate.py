@@ -10,6 +10,7 @@ from wenda_bio.base.messages import option
 from wenda_bio.core.aggregates import Aggregates
 from wenda_bio.io.saved.reference import REFERENCE_KEY, read_reference
 from wenda_bio.methylation.age import transform_age
+from wenda_bio.methylation.exclusions import sex_probes
 
 _CELL_SHARES = (0.6, 0.06, 0.06, 0.14, 0.07, 0.07)  # in the order of the reference's columns
 _X_PROBES, _PER_SLIDE = 100, 8
@@ -86,7 +87,7 @@ def _mixed(n: int, rng: np.random.Generator) -> pd.DataFrame:
 
 def _on_x(male: np.ndarray, rng: np.random.Generator) -> pd.DataFrame:
     """Half lie in islands, which only the inactive X methylates."""
-    listed = catalogue.sex_probes()
+    listed = sex_probes()
     probes = list(listed.index[listed == "X"][:_X_PROBES])
     island = np.arange(_X_PROBES) % 2 == 0
     means = np.where(island, np.where(male[:, None], 0.07, 0.4), 0.82)

@@ -250,11 +250,12 @@ def run(inputs: Inputs, progress: Progress = no_progress) -> AnnData:
 def _run_without_samples(inputs: Inputs) -> AnnData:
     """A shareable or built-in reference is small, so no job needs planning."""
     _, reference, data, others, options = inputs
-    notes, wanted = Notes(), needed_probes((others or {}).values(), for_checks=False)
+    notes, wanted = Notes(), needed_probes((others or {}).values())
     wanted = wanted if reference is None else reference.var_names.append(wanted)
     study = Study(on_ids_like(data, wanted, "target", options), "target", options)
     settle_scales([study], options.scale, notes)
-    note_probes(study, notes)
+    if not study.is_sifted:  # or the counts would be those of the probes that were read
+        note_probes(study, notes)
     with running(options.threads):
         target = open_target(study.narrowed(wanted), options)
         if reference is None:

@@ -121,9 +121,7 @@ def apply(clocks: Mapping[str, Clocks], data: Data, options: Options) -> AnnData
         if each is not None
     ]
     settle_scales(studies, options.scale, notes)
-    study, *typical = (
-        each.narrowed(needed_probes(clocks.values(), for_checks=False)) for each in studies
-    )
+    study, *typical = (each.narrowed(wanted) for each in studies)
     target = open_target(study, options, pooled=isinstance(own, Clock))
 
     domains = {}

@@ -48,16 +48,20 @@ def _sifted(file: ParquetFile, sieve: Sieve) -> tuple[str, pa.Table] | None:
         keep[probes] = sieve.keep(as_text(names[probes]))
         keep[:HEAD_ROWS] = True
         return SAMPLES_BY_FEATURES, file.read(names[keep].tolist())
-    texts = (file.read([f.name])[0] for f in schema if not pa.types.is_primitive(f.type))
+
+    def column(name: str) -> pa.ChunkedArray:
+        return file.read([name], use_threads=False)[0]  # each thread would keep its memory
+
+    texts = (column(f.name) for f in schema if not pa.types.is_primitive(f.type))
     ids = next((c for c in texts if has_probe_ids(c[:HEAD_ROWS].to_pylist())), None)
     if ids is None:
         return None
-    chromosomes = [file.read([name])[0] for name in columns_named(names, *CHROMOSOME)[:1]]
-    keep = sieve.keep(*(column.combine_chunks() for column in (ids, *chromosomes)))
+    chromosomes = [column(name) for name in columns_named(names, *CHROMOSOME)[:1]]
+    keep = sieve.keep(*(cells.combine_chunks() for cells in (ids, *chromosomes)))
     keep[:HEAD_ROWS] = True
     rows = np.flatnonzero(keep)
     # A column at a time, since a row group may be the whole file.
-    return FEATURES_BY_SAMPLES, pa.table({name: file.read([name])[0].take(rows) for name in names})
+    return FEATURES_BY_SAMPLES, pa.table({name: column(name).take(rows) for name in names})
 
 
 def _columns(file: ParquetFile, table: pa.Table) -> tuple[Row, list[NDArray]]:

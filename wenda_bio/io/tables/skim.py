@@ -1,7 +1,8 @@
 """Cut a large table of text down to the wanted probes, before any number is parsed.
 
-Every line's cells are still counted, so a ragged or truncated file is noticed. NumPy finds and
-counts the lines of an 866,000 x 96 plate in 0.35 s, where pyarrow.csv takes 1.2 s for its ids.
+Every line's cells are still counted, so a ragged or truncated file is noticed. NumPy does that in
+a third of the time that pyarrow.csv takes for the ids alone. Threads gain nothing: the steps are
+so short that they only wait for each other.
 """
 
 import csv
@@ -32,10 +33,15 @@ def wanted_rows(
 ) -> Iterator[str]:
     """Keep the lines that pass the sieve. ``keys`` are the columns of id and any chromosome."""
     lines = (_Lines(block, separator, width, keys) for block in blocks)
-    while batch := list(islice(lines, _BLOCKS_PER_SIFT)):
+
+    def sifted(batch: list[_Lines]) -> str | None:
+        if not batch:
+            return None
         cells = map(pa.concat_arrays, zip(*(part.keys for part in batch), strict=True))
         kept = np.split(sieve.keep(*cells), np.cumsum([len(part.keys[0]) for part in batch])[:-1])
-        yield "".join(part.text(keep) for part, keep in zip(batch, kept, strict=True))
+        return "".join(part.text(keep) for part, keep in zip(batch, kept, strict=True))
+
+    return iter(lambda: sifted(list(islice(lines, _BLOCKS_PER_SIFT))), None)
 
 
 class _Lines:
@@ -113,6 +119,8 @@ def wanted_columns(
     if 2 * probes.sum() < len(names):
         return None
     keep[probes] = sieve.keep(names.filter(probes))
+    del names, first
+    pa.default_memory_pool().release_unused()
     keep[:HEAD_ROWS] = True  # by which the layout is told
     columns = np.flatnonzero(keep)
     header = _some_cells(head[top], separator, len(keep), columns)
@@ -123,14 +131,17 @@ def wanted_columns(
 
 
 def _some_cells(line: str, separator: str, width: int, columns: Ints) -> str:
-    text = line.removesuffix("\n").encode()
-    marks = np.flatnonzero(np.frombuffer(text, np.uint8) == ord(separator))
-    if len(marks) != width - 1:
+    text = (line if line.endswith("\n") else line + "\n").encode()
+    is_bound = np.ones(len(text) + 1, bool)
+    np.equal(np.frombuffer(text, np.uint8)[:-1], ord(separator), out=is_bound[1:-1])
+    if len(bounds := np.flatnonzero(is_bound)) != width + 1:
         rows = full_rows(line, separator, width)
         return _joined(([row[j] for j in columns] for row in rows), separator)
-    bounds = np.r_[-1, marks, len(text)]
-    cells = map(slice, (bounds[columns] + 1).tolist(), bounds[columns + 1].tolist())
-    return separator.encode().join(text[cell] for cell in cells).decode() + "\n"
+    # Each cell ends in its separator, so the chosen ones' bytes are a line already.
+    buffers = [None, pa.py_buffer(bounds), pa.py_buffer(text)]
+    cells = pa.Array.from_buffers(pa.large_binary(), width, buffers).take(columns)
+    size = int(np.sum(bounds[columns + 1] - bounds[columns]))
+    return cells.buffers()[2][: size - 1].to_pybytes().decode() + "\n"
 
 
 def _joined(rows: Iterable[Row], separator: str) -> str:

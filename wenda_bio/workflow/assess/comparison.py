@@ -39,6 +39,6 @@ def compare(others: Mapping[str, Mapping[str, Clock]], target: Target) -> pd.Dat
         for domain, clock in by_domain.items():
             rows = target.domains[domain]
             table.iloc[rows, i] = FROM_SCORE[clock.transform](
-                apply_clock(clock, target.study.samples(rows)).score
+                apply_clock(clock, target.study.samples(rows), judged=False).score
             )
     return table

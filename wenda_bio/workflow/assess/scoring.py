@@ -35,7 +35,8 @@ def inputs_of(clock: Clock) -> pd.Index:
     return pd.Index([*dict.fromkeys(chain(clock.features, others))], dtype=object)
 
 
-def apply_clock(clock: Clock, study: Study) -> Scores:
+def apply_clock(clock: Clock, study: Study, *, judged: bool = True) -> Scores:
+    """A clock that is not to be ``judged`` is spared the search for failed arrays."""
     inputs, size, coef = inputs_of(clock), len(clock.features), np.array(clock.coefficients)
     values, depth = study.values(inputs).astype(np.float64), study.depth(inputs)
     gaps, trust = np.isnan(values[:, :size]), clock.trust or {}
@@ -57,7 +58,9 @@ def apply_clock(clock: Clock, study: Study) -> Scores:
         novelty, outlier, drift = seen.novelty, seen.outlier, seen.drift
     else:
         variance = _own_variance(values[:, :size], means, depth) @ coef**2
-        outlier = _failed_arrays(clock, study, values[:, :size])
+        outlier = np.zeros(len(values), bool)
+        if judged and study.scale != "none":
+            outlier = _failed_arrays(clock, study, values[:, :size])
     filled = gaps.sum(axis=1) / max(size, 1)
     score = np.where(filled > MOSTLY_MISSING, np.nan, score)
     return Scores(score, filled, variance, novelty, outlier, drift)
@@ -75,8 +78,6 @@ def _own_variance(values: Floats, means: Floats, depth: Floats | None) -> Floats
 
 def _failed_arrays(clock: Clock, study: Study, values: Floats) -> Bools:
     """A clock with no profile of its source can still tell a dead array from its peers."""
-    if study.scale == "none":
-        return np.zeros(len(values), bool)
     some = study.features[:: len(study.features) // _PROBES_TO_JUDGE_BY + 1]
     failed = unlike_any_tissue(study.values(some))
     if clock.means is not None and not clock.origin:  # a catalogue's means may be of another tissue

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -34,16 +35,16 @@ from wenda_bio.workflow.prepare.target import Target
 _OF_FITTING = ("method", "k", "marginal", "screen", "folds", "seed", "engine")
 
 
-def needed_probes(clocks: Iterable[Clocks] = (), *, for_checks: bool = True) -> pd.Index:
-    """All that these stages may ask of a target: the clocks', the catalogue's and the checks'.
-
-    ``for_checks`` adds every probe on X and Y, of which a study that is read keeps enough.
-    """
-    parts = [inputs_of(clock) for clock in each_clock(clocks)]
-    parts += [probes_of(entry) for entry in catalogue.entries() if entry.shipped]
-    more = checks.needed_probes()
-    parts.append(more if for_checks else more[~more.isin(catalogue.sex_probes().index)])
+def needed_probes(clocks: Iterable[Clocks] = ()) -> pd.Index:
+    """All that these stages may ask of a target: the clocks', the catalogue's and the checks'."""
+    parts = [*map(inputs_of, each_clock(clocks)), _always_needed()]
     return pd.Index(np.concatenate(parts), dtype=object).unique()
+
+
+@cache
+def _always_needed() -> pd.Index:
+    listed = [probes_of(entry) for entry in catalogue.entries() if entry.shipped]
+    return pd.Index(np.concatenate([*listed, checks.needed_probes()]), dtype=object).unique()
 
 
 def open_target(study: Study, options: Options, *, pooled: bool = False) -> Target:
@@ -75,7 +76,7 @@ def assess(
 ) -> AnnData:
     """``others`` are the clocks to compare with ``name``; by default those that suit."""
     options, own = fitted.options, {key: one.clock for key, one in fitted.domains.items()}
-    wanted = needed_probes([own, *(others or {}).values()], for_checks=False)
+    wanted = needed_probes([own, *(others or {}).values()])
     target = replace(target, study=target.study.narrowed(wanted))
     compared = (
         suited_clocks(target, fitted, options)

@@ -10,7 +10,6 @@ import pandas as pd
 from anndata import AnnData
 from numpy.typing import NDArray
 
-from wenda_bio import catalogue
 from wenda_bio.base.arrays import Bools, Floats, Ints, Matrix, feature_blocks
 from wenda_bio.base.choices import DETECTION_THRESHOLD
 from wenda_bio.base.errors import InputError, count, examples
@@ -22,7 +21,7 @@ from wenda_bio.io.files import reading
 from wenda_bio.io.matrix import float_type
 from wenda_bio.io.stored import layers_of, read_slab, spans, take
 from wenda_bio.jobs.workspace import Workspace
-from wenda_bio.methylation.exclusions import exclusions
+from wenda_bio.methylation.exclusions import exclusions, sex_probes
 from wenda_bio.methylation.ids import canonical_ids, has_probe_ids, has_site_ids
 from wenda_bio.methylation.scale import LIMITS, SCALE_NAMES, to_betas
 
@@ -60,16 +59,21 @@ class Study:
             self.feature = canonical_ids(data.var_names)
             self.excluded = exclusions(self.feature, *self.chromosomes())
 
+    @property
+    def is_sifted(self) -> bool:
+        """Whether only some of its file's features were read."""
+        return "n_features" in self.data.uns.get("input", {})
+
     @cached_property
     def features(self) -> pd.Index:
         """The features that a model may be fitted to, sorted."""
         return pd.Index(self.feature[self.excluded == ""], dtype=object).unique().sort_values()
 
     def chromosomes(self) -> list[pd.Series]:
-        """Each column's chromosome, by the file, the catalogue and the manifest; NaN if unknown."""
+        """Each column's chromosome, by the file, our list and the manifest; NaN if unknown."""
         var = self.data.var
         found = [var[c] for c in var if str(c).lower() in ("chromosome", "chr", "seqnames")]
-        found.append(catalogue.sex_probes().reindex(self.feature))
+        found.append(sex_probes().reindex(self.feature))
         return found if self.in_manifest is None else [*found, self.in_manifest]
 
     @cached_property
@@ -91,7 +95,7 @@ class Study:
         ids, keep = pd.Index(self.feature, dtype=object), np.ones(len(self.feature), bool)
         if len(ids) > _NARROW:
             keep = ids.isin(canonical_ids(wanted) if self.is_methylation else list(wanted))
-            sex = catalogue.sex_probes()
+            sex = sex_probes()
             on_y, by_id = ids.isin(sex.index[sex == "Y"]), ids.argsort()
             for kind in (
                 on_y,
@@ -109,6 +113,8 @@ class Study:
 
     def samples(self, rows: Ints) -> Self:
         """Keep some samples of a study that is :meth:`narrowed`."""
+        if np.array_equal(rows, np.arange(self.data.n_obs)):
+            return self
         some = copy(self)
         some.data = subset(self.data, rows)
         return some
@@ -229,8 +235,8 @@ class Study:
 
     def _check_shape(self) -> None:
         data, X = self.data, self.data.X
-        sifted = "n_features" in data.uns.get("input", {})  # it may have none of those asked for
-        if X is None or not (data.n_obs and (data.n_vars or sifted)) or X.dtype.kind not in "biuf":
+        has_features = data.n_vars or self.is_sifted  # it may have none of those asked for
+        if X is None or not (data.n_obs and has_features) or X.dtype.kind not in "biuf":
             raise InputError(f"{self.name} has no numeric values in X.")
         if has_probe_ids(data.obs_names[:1000]) and not has_probe_ids(data.var_names[:1000]):
             raise InputError(f"{self.name} has probes where the samples belong. Transpose it.")

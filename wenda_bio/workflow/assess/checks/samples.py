@@ -14,6 +14,7 @@ from wenda_bio import catalogue
 from wenda_bio.base.arrays import Bools, Ints
 from wenda_bio.io.saved.reference import aggregates_of
 from wenda_bio.io.tables.sheets import find_column
+from wenda_bio.methylation.exclusions import sex_probes
 from wenda_bio.workflow.assess.batch import Batch
 from wenda_bio.workflow.clocks.suited import built_in
 from wenda_bio.workflow.prepare import columns
@@ -111,10 +112,9 @@ def tissue_profiles() -> dict[str, pd.Series]:
 
 @cache
 def needed_probes() -> pd.Index:
-    """The probes that the checks and the cell fractions use, whatever the clocks."""
-    sex = catalogue.sex_probes().index  # all, since a small panel may have any few of them
+    """The probes that the checks and the cell fractions use, besides those that readers keep."""
     cells = [table.index for table in catalogue.cell_references().values()]
-    return _joined([_known_probes(tissue_profiles().values()), sex, *cells])
+    return _joined([_known_probes(tissue_profiles().values()), *cells])
 
 
 def _known_probes(profiles: Iterable[pd.Series]) -> pd.Index:
@@ -131,7 +131,7 @@ def _joined(parts: Iterable[Iterable[str]]) -> pd.Index:
 def panel(excluded: pd.Series, profiles: Iterable[pd.Series]) -> pd.Series:
     """Choose the probes to read, whatever their order, and give each one's kind."""
     excluded = excluded[~excluded.index.duplicated()]
-    ids, sex = excluded.index, catalogue.sex_probes()
+    ids, sex = excluded.index, sex_probes()
     on_y = ids.isin(sex.index[sex == "Y"])
     on_either = ids.isin(sex.index) | (excluded == "sex chromosome")
     on_x = on_either & ~ids.isin(sex.index[sex != "X"])  # of those not listed, Y has very few
