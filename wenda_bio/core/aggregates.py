@@ -70,6 +70,8 @@ class Aggregates:
     study's level and of its samples exceed what the priors say."""
     study_offset: float = 1.0
     study_scatter: float = 1.0
+    copies: Floats | float = 1.0
+    """How many of the panel's features, itself included, are near copies of each."""
 
     def take(self, features: ArrayLike) -> "Aggregates":
         """Keep those of the source's columns ``features`` that are in the panel and matter most."""
@@ -79,6 +81,7 @@ class Aggregates:
         if len(kept) == len(self.features):
             return self
         parts = {name: getattr(self, name)[kept] for name in _PER_FEATURE}
+        parts["copies"] = np.broadcast_to(self.copies, self.sd.shape)[kept]
         if self.correlation.size:
             parts["correlation"] = self.correlation[np.ix_(kept, kept)]
         return replace(self, **parts)

@@ -7,8 +7,7 @@ from anndata import AnnData
 from wenda_bio import catalogue
 from wenda_bio.base.errors import InputError
 from wenda_bio.base.messages import option
-from wenda_bio.core.aggregates import Aggregates
-from wenda_bio.io.saved.reference import REFERENCE_KEY, read_reference
+from wenda_bio.io.saved.reference import aggregates_of, read_reference
 from wenda_bio.methylation.age import transform_age
 from wenda_bio.methylation.exclusions import sex_probes
 
@@ -69,7 +68,7 @@ def _aged(ages: pd.Series, rng: np.random.Generator) -> pd.DataFrame:
     entry = catalogue.find("blood")
     assert entry
     reference = read_reference(entry.path)
-    blood = Aggregates(**reference.uns[REFERENCE_KEY]["aggregates"])
+    blood = aggregates_of(reference)
     label = (transform_age(ages.clip(0)) - blood.label_mean) / blood.label_sd
     own = rng.normal(size=(len(ages), blood.loadings.shape[1])) @ blood.loadings.T
     own = blood.sd * (own + rng.normal(size=own.shape) * np.sqrt(blood.unique))

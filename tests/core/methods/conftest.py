@@ -37,6 +37,11 @@ def aggregate():
     return fit
 
 
+@pytest.fixture(scope="session")
+def make_world():
+    return World
+
+
 @pytest.fixture
 def world():
     return World(1)

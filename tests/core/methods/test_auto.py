@@ -52,6 +52,36 @@ def test_the_level_is_found_with_an_honest_error(model, world):
     assert ours.std() < min(0.8 * plain.std(), claimed.mean())
 
 
+def test_one_far_offset_in_the_plain_clock_does_not_pull_the_level(aggregate, make_world):
+    world = make_world(1, p=1500)
+    model = ShiftModel(aggregate(*world.draw(400)))
+    offsets, heaviest = world.offsets(0.003), np.argsort(-np.abs(model.plain))[:1]
+    offsets[heaviest] = 0.4 * model.source.sd[heaviest] / model.plain[heaviest]
+    T, y = world.draw(100, offsets=offsets)
+    T[:, heaviest] -= np.outer(y, world.slopes[heaviest])
+    ours, plain = (np.mean(scores(c, T) - y) for c in (model.adapt(T), model.assess(T)))
+    assert abs(ours) < 0.1 < 0.3 < abs(plain)
+
+
+def test_near_copies_that_shift_together_count_as_one_in_the_level(aggregate, training, world):
+    strongest = np.argsort(-np.abs(world.slopes / world.noise))[:10]
+
+    def with_copies(X):
+        repeated = np.repeat(X[:, strongest], 15, axis=1)
+        return np.hstack([X, repeated + world.rng.normal(0, 0.001, repeated.shape)])
+
+    X, y = training
+    source = aggregate(with_copies(X), y)
+    errors = []
+    for _ in range(15):
+        T, y = world.draw(30, offsets=world.offsets(0.02))
+        T, truth = with_copies(T), (y.mean() - source.label_mean) / source.label_sd
+        models = (ShiftModel(s) for s in (source, replace(source, copies=1.0)))
+        errors.append([model.describe(T).means.level - truth for model in models])
+    counted, ignored = np.sqrt(np.mean(np.square(errors), axis=0))
+    assert counted < 0.8 * ignored
+
+
 def test_a_platforms_map_is_found_and_undone(model, world):
     T, y = world.draw(100, level=-1.0)
     mapped = 0.15 + 0.7 * T

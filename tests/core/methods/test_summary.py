@@ -120,3 +120,13 @@ def test_tiny_and_flat_sources_give_finite_clocks(aggregate, shape, flat):
         T = rng.random((rows, len(source.features))) + 1
         clock = ShiftModel(source).adapt(T)
         assert np.isfinite([clock.intercept, *clock.coef, *clock.errors.interval(0.0, 0.9)]).all()
+
+
+@pytest.mark.parametrize("shareable", [False, True])
+def test_near_copies_are_counted(aggregate, training, world, shareable):
+    X, y = training
+    extra = X[:, [0, 0, 0, 1]] + world.rng.normal(0, 0.0005, (len(X), 4))
+    source = aggregate(np.hstack([X, extra]), y, shareable=shareable)
+    expected = [4, 2, *np.ones(X.shape[1] - 2), 4, 4, 4, 2]
+    np.testing.assert_allclose(source.copies, expected, rtol=0.03)
+    np.testing.assert_array_equal(source.take([1, 2]).copies, source.copies[1:3])

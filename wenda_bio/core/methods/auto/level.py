@@ -39,7 +39,7 @@ def settle_level(
 
     # The plain clock stands, but for how far a shift of this size could have misled it.
     misled = (
-        plain**2 @ means.offset_variance
+        plain**2 @ np.maximum(means.offset_variance, means.offsets**2)
         + means.factor_variance * np.square(plain @ source.loadings).sum()
         + (plain @ means.mapped) ** 2
         + ((1 - plain @ source.shrunk_slope) * level) ** 2

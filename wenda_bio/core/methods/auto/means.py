@@ -96,7 +96,7 @@ def _fit(source: Aggregates, means: Floats, chance: Floats, n_samples: int) -> M
         variance = size * shape + chance + (1 + level**2) * source.unique / source.n_samples
         precision = np.ones(design.shape[1])
         precision[0], precision[1 : rank + 1] = _VAGUE, 1 / (factor_variance + 1 / n_samples)
-        weighted = design.T * (robust / variance)
+        weighted = design.T * (robust / variance / source.copies)
         covariance = np.linalg.inv(weighted @ design + np.diag(precision))
         fitted = covariance @ (weighted @ means)
         offsets, level = means - design @ fitted, float(fitted[0])
@@ -112,7 +112,7 @@ def _fit(source: Aggregates, means: Floats, chance: Floats, n_samples: int) -> M
     shares = np.abs(weights * source.shrunk_slope)
     # The samples' own scatter is no error of their level.
     own = (weights**2 @ source.unique + np.square(weights @ source.loadings).sum()) / n_samples
-    contributors = shares.sum() ** 2 / (shares @ shares or 1.0)
+    contributors = shares.sum() ** 2 / (shares @ (shares * source.copies) or 1.0)
     return Means(
         level,
         float(max(covariance[0, 0] - own, 1e-12) * max(contributors / priors.INDEPENDENT, 1)),

@@ -5,13 +5,14 @@ from typing import Any
 import numpy as np
 from scipy.linalg import eigh
 
-from wenda_bio.base.arrays import Floats, Ints, column_scaling
+from wenda_bio.base.arrays import Floats, Ints, column_scaling, feature_blocks
 from wenda_bio.core.aggregates import WORKING_PANEL, leading
 from wenda_bio.core.methods.auto import priors
 from wenda_bio.core.methods.auto.means import are_fractions, map_basis
 
 _COMPONENTS = 4 * priors.FACTORS
 _MIN_UNIQUE = 1e-3
+_ROWS_FOR_COPIES = 1000
 
 
 class SlopePrior:
@@ -105,6 +106,24 @@ def moments(
         "n_samples": n,
         "n_studies": max(len(telling(studies)[0]), 1),
     }
+
+
+def copies(Z: Floats, directions: Floats) -> Floats:
+    """Count each feature's near copies, as CpGs of one island are. They also shift together.
+
+    The count is the sum of its residuals' correlations to the fourth power, less chance's part.
+    """
+    Z = Z[:: len(Z) // _ROWS_FOR_COPIES + 1]
+    span = np.linalg.qr(np.column_stack([np.ones(len(Z)), Z @ directions]))[0].astype(Z.dtype)
+    residuals = Z - span @ (span.T @ Z)
+    lengths = np.linalg.norm(residuals, axis=0)
+    residuals *= (lengths > 1e-3) / lengths.clip(1e-3)
+    sums = [
+        np.square(np.square(residuals[:, block].T @ residuals)).sum(axis=1, dtype=float)
+        for block in feature_blocks(Z.shape[1], Z.shape[1])
+    ]
+    freedom = max(len(Z) - span.shape[1], 1)
+    return np.maximum(np.concatenate(sums) - 3 * (Z.shape[1] - 1) / (freedom * (freedom + 2)), 1)
 
 
 def telling(studies: Ints) -> tuple[Ints, Ints]:

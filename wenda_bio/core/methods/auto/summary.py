@@ -19,6 +19,7 @@ from wenda_bio.core.methods.auto.model import ShiftModel
 from wenda_bio.core.methods.auto.moments import (
     SlopePrior,
     components,
+    copies,
     factor_scores,
     moments,
     standard,
@@ -137,6 +138,7 @@ class _Rows:
             plain_gain=float(plain @ slope),
             plain_size=int(np.count_nonzero(plain)),
             implied_error=1.0,
+            copies=copies(Z, np.column_stack([slope, found["loadings"]])),
         )
         return replace(source, implied_error=source.error_of(plain))
 
