@@ -101,6 +101,17 @@ def test_faded_and_noisy_features_are_named_and_dropped(model, world):
     assert np.std(scores(clock, T) - y) < 0.7 * np.std(scores(plain, T) - y)
 
 
+def test_where_features_have_faded_the_youngest_are_no_outliers(aggregate, make_world):
+    world = make_world(1)
+    world.slopes *= 10
+    model = ShiftModel(aggregate(*world.draw(300)))
+    T, y = world.draw(200, offsets=world.offsets())
+    T[:, ::3] = world.draw(200)[0][:, ::3].mean(axis=0) + world.rng.normal(0, 0.02, T[:, ::3].shape)
+    clock = model.adapt(T)
+    assert np.abs(y).max() > 2.5
+    assert not clock.profile.read(T, clock.coef).outlier.any()
+
+
 def test_a_lone_sample_is_corrected_only_as_far_as_its_evidence_goes(model, world):
     """A slight shift shows in many samples and not in one; a large one shows even in one."""
     shares = {}

@@ -10,7 +10,7 @@ from wenda_bio.core.methods.auto import priors
 from wenda_bio.core.methods.auto.factors import condition, read_noise
 from wenda_bio.core.methods.auto.means import Means, fit_means
 from wenda_bio.core.methods.auto.noise import Noise, Residuals
-from wenda_bio.core.methods.auto.profile import Profile, column_means, garbled, ramp
+from wenda_bio.core.methods.auto.profile import Profile, column_means, faded, garbled, ramp
 
 _UNSEEN = 1e6  # the variance of the mean of a feature that no sample has
 
@@ -78,6 +78,7 @@ def describe_domain(
     level = means.level**3 / (means.level**2 + means.level_variance)
     profile = replace(like, centre=level * source.shrunk_slope).rounded()
     if share:
+        profile = replace(profile, fade=share * extra.fade)
         profile = _own_profile(profile, Z, noise, means, chance, share)
     filled = profile.centre + profile.complete(Z, depth, plain)[0].values
     mean = filled.mean(axis=0) if m else observed
@@ -99,8 +100,8 @@ def _own_profile(
     if m < priors.MIN_PEERS:  # the mean of so few would be their own values, in a file that travels
         believed = 0 * believed
     centre = means.smooth + believed * means.offsets
-    loadings, unique = means.stretch[:, None] * like.loadings, means.stretch**2 * like.unique
-    unique = unique + (1 - believed) * means.offset_variance
+    loadings = means.stretch[:, None] * faded(like.loadings, like.fade)
+    unique = means.stretch**2 * like.unique + (1 - believed) * means.offset_variance
 
     scores = condition(Z - centre, loadings, unique, noise).scores
     precision = (seen / (unique + (0 if noise is None else noise))).mean(axis=0)

@@ -60,6 +60,8 @@ class Profile:
     own_unique: Floats
     slack: float
     """The error of ``centre``, as a share of the variance of one sample."""
+    fade: Floats | float = 0.0
+    """The share of its slope on the label that each feature has lost in the domain."""
 
     def to_dict(self) -> dict[str, Any]:
         return {f.name: np.asarray(getattr(self, f.name)).tolist() for f in fields(self)}
@@ -107,7 +109,7 @@ class Profile:
 
     @property
     def _own_loadings(self) -> Floats:
-        return self.stretch[:, None] * self.loadings @ self.mixing
+        return self.stretch[:, None] * faded(self.loadings, self.fade) @ self.mixing
 
     def novelty(self, Z: Floats, noise: Floats | None) -> Floats:
         return condition(Z, self.loadings, self.unique, noise).distance / self.typical
@@ -138,7 +140,8 @@ class Profile:
         """
         if np.isnan(means).all():
             return Departure(0.0, 0.0, np.zeros(len(means)))
-        share, slopes = 1 / max(n_samples, 1) + self.slack, self.stretch * self.loadings[:, 0]
+        share = 1 / max(n_samples, 1) + self.slack
+        slopes = self.stretch * faded(self.loadings, self.fade)[:, 0]
         directions = np.column_stack([10 * slopes, self._own_loadings])
         chance = np.where(np.isnan(means), self.own_unique, chance)
         unique = (chance + self.slack * self.own_unique) / share
@@ -159,6 +162,10 @@ class Profile:
             return 0.0
         offsets = priors.DRIFT * excess * (coef**2 @ self.own_unique)
         return float(weight * ((rest @ coef) ** 2 + offsets))
+
+
+def faded(loadings: Floats, fade: Floats | float) -> Floats:
+    return np.column_stack([loadings[:, 0] * (1 - fade), loadings[:, 1:]])
 
 
 def ramp(excess: float) -> float:
