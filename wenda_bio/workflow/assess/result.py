@@ -2,6 +2,7 @@
 
 import platform
 from collections.abc import Mapping
+from functools import cache
 from importlib.metadata import version
 from typing import Any
 
@@ -52,7 +53,7 @@ def build_result(
         **fitted.record,
         **record,
         "version": RESULT_VERSION,
-        "versions": _versions(),
+        "versions": dict(_versions()),
         "other_inputs": dict(fitted.options.checksums),
         "scale": "none" if study.scale == "none" else "beta",
         "target": target | fitted.record.get("target", {}),
@@ -137,6 +138,7 @@ def _domains(fitted: Fitted, judged: Mapping[str, Judged]) -> pd.DataFrame:
     return pd.DataFrame(list(rows.values()), pd.Index(list(rows), dtype=object, name="domain"))
 
 
+@cache
 def _versions() -> dict[str, str]:
     libraries = ("numpy", "scipy", "pandas", "anndata", "scikit-learn", "numba")
     ours = {"wenda-bio": __version__, "python": platform.python_version()}

@@ -144,7 +144,8 @@ def _overrule(table: pd.DataFrame, clock: Clock, scores: Scores, beyond: Bools) 
     }
     doubts = {"the prediction lies beyond the source's range of labels": beyond} | faults
     for reason, found in doubts.items():
-        table.loc[found, ["verdict", "reason"]] = UNTRUSTED, reason
+        if found.any():
+            table.loc[found, ["verdict", "reason"]] = UNTRUSTED, reason
     table["fault"] = np.any(list(faults.values()), axis=0)
     gapped = (table["filled"] > 0) & table["predicted"].notna()
     table["reason"] = [

@@ -7,6 +7,7 @@ lets the offsets cancel, and leaves a cohort that really is older or younger as 
 """
 
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
@@ -44,13 +45,18 @@ def are_fractions(mean: Floats, sd: Floats) -> bool:
 
 def map_basis(values: Floats) -> Floats:
     """Smooth functions of fractions whose standard normal mixture is the map's prior."""
+    return _kernel(values) @ _whitening()
 
-    def kernel(points: Floats) -> Floats:
-        return np.exp(-(((points[:, None] - _KNOTS) / priors.MAP_LENGTH) ** 2) / 2)
 
-    sizes, vectors = np.linalg.eigh(kernel(_KNOTS))
+def _kernel(points: Floats) -> Floats:
+    return np.exp(-(((points[:, None] - _KNOTS) / priors.MAP_LENGTH) ** 2) / 2)
+
+
+@cache
+def _whitening() -> Floats:
+    sizes, vectors = np.linalg.eigh(_kernel(_KNOTS))
     kept = sizes > 1e-4
-    return priors.MAP_SIZE * kernel(values) @ (vectors[:, kept] / np.sqrt(sizes[kept]))
+    return priors.MAP_SIZE * vectors[:, kept] / np.sqrt(sizes[kept])
 
 
 def offset_shape(source: Aggregates) -> Floats:
