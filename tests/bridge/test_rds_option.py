@@ -45,6 +45,7 @@ def test_a_colleague_with_only_r_reads_the_result(run, run_r, tmp_path, expected
     assert "result.rds" in done.stdout
 
 
+@pytest.mark.once
 def test_without_rpy2_the_run_stops_at_once(run, tmp_path):
     done = run("sys.modules['rpy2'] = None")
     assert done.returncode == 2

@@ -105,6 +105,7 @@ def test_bad_input_exits_2_with_one_message_and_no_output(cli, folder, name, cha
     assert snapshot(folder) == before
 
 
+@pytest.mark.once
 def test_only_force_replaces_a_result_and_only_its_own_files(cli, folder):
     assert cli(f"{RUN} --out .").status == 0
     Path("clocks/notes.txt").write_text("mine")
@@ -120,6 +121,7 @@ def test_only_force_replaces_a_result_and_only_its_own_files(cli, folder):
 
 
 @pytest.mark.parametrize("released", [False, True])
+@pytest.mark.once
 def test_force_removes_what_the_earlier_run_wrote_and_nothing_else(cli, folder, released):
     assert cli(f"{RUN} --out out").status == 0
     Path("out/clocks/kept.json").write_bytes(Path("out/clocks/lung.json").read_bytes())
@@ -131,6 +133,7 @@ def test_force_removes_what_the_earlier_run_wrote_and_nothing_else(cli, folder, 
     assert Path("out/contrasts.csv").read_text() == "mine"
 
 
+@pytest.mark.once
 def test_predict_into_its_runs_folder_keeps_the_clocks(cli, folder):
     assert cli(f"{RUN} --out out").status == 0
     before = snapshot(folder / "out/clocks")
@@ -146,6 +149,7 @@ def test_strict_exits_3_and_still_writes(cli, folder, target):
 
 
 @pytest.mark.parametrize("name", ["features.csv", "clocks/brain.json"])
+@pytest.mark.once
 def test_not_even_force_replaces_an_input(cli, folder, name):
     Path("clocks").mkdir()
     Path("target.csv").rename(name)
@@ -155,6 +159,7 @@ def test_not_even_force_replaces_an_input(cli, folder, name):
     assert snapshot(folder) == before
 
 
+@pytest.mark.once
 def test_a_kill_while_writing_leaves_the_earlier_result_whole(cli, folder):
     cli(f"{RUN} --out out")
     before = snapshot(folder / "out")
@@ -207,6 +212,7 @@ def test_users_text_stays_text_and_cannot_leave_the_folder(cli, folder):
     assert {path.name for path in Path("out/clocks").iterdir()} == {"b_x.json", "lung.json"}
 
 
+@pytest.mark.once
 def test_a_name_that_the_terminal_cannot_show_is_escaped(folder, target):
     target.obs.assign(tissue="肺").to_csv(folder / "target_sheet.csv")
     command = [sys.executable, "-m", "wenda_bio", *f"{RUN} --out out --method en".split()]

@@ -105,6 +105,7 @@ def test_more_samples_than_features_in_blocks(monkeypatch):
     np.testing.assert_allclose(wb.FeatureModels().fit(X).confidence(T), expected, atol=1e-7)
 
 
+@pytest.mark.once
 def test_memory_does_not_grow_with_the_matrix(tmp_path, monkeypatch):
     source, target = wb.simulate_cohorts(20, 800, 2400, **TISSUES)
     small_blocks(monkeypatch)

@@ -32,6 +32,7 @@ def test_scales_are_told_apart(source, target, expected, left, right):
     np.testing.assert_allclose(result.obs["predicted"], expected, atol=1e-4)
 
 
+@pytest.mark.once
 def test_m_values_in_an_rds_give_the_ages_of_the_betas(cohort, shared_data):
     source = cohort("blood_gse40279")
     from_rds = predicted(source, wb.read(shared_data / "formats" / "methylation.rds"))
@@ -210,6 +211,7 @@ def test_failed_source_arrays_are_left_out(source, target, caplog, share):
     assert "'S0001', 'S0002', 'S0003'" in caplog.text
 
 
+@pytest.mark.once
 def test_target_samples_without_labels_in_the_source_change_nothing(source, target):
     hidden = target.copy()
     hidden.obs["age"], hidden.obs_names = np.nan, "copy of " + target.obs_names
