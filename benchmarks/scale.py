@@ -10,14 +10,17 @@ import os
 import signal
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
-from common import TISSUES, Cost, command, cpu_timed, stored_study
+from common import TISSUES, Cost, command, cpu_timed, stored_study, timed
 from scipy.linalg.blas import dsyrk
 
 import wenda_bio as wb
 from wenda_bio.base.threads import thread_limit
+from wenda_bio.core import spectrum
+from wenda_bio.core.engines import fast
 from wenda_bio.core.spectrum import RANK
 from wenda_bio.jobs.memory import Job
 
@@ -27,7 +30,7 @@ ARRAY = (1866, 1001, 466_094)
 SAMPLES = [(n, 1001, 40_000) for n in (10_000, 40_000)]
 COMPARED = [(n, 1000, 12_980) for n in (6000, 12_000)]
 SHARED = (2000, 200, 12_980)
-TWO_DOMAINS = TISSUES | {"target_tissues": {"near": 0.1, "far": 0.3}}
+FIVE_DOMAINS = TISSUES | {"target_tissues": {f"tissue {i + 19}": i * 0.075 for i in range(5)}}
 
 
 def run(options: argparse.Namespace, size: Size, name: str, *words: object, **how: object) -> Cost:
@@ -48,11 +51,14 @@ def array(options: argparse.Namespace) -> None:
     n, _, p = ARRAY
     block = np.asfortranarray(np.random.default_rng(0).normal(size=(n, p // 50)))
     with thread_limit(options.threads):
-        gram = 50 * np.median([cpu_timed(lambda: dsyrk(1.0, block))[0] for _ in range(5)])
-    print(f"One Gram matrix: {gram:.1f} s of CPU; the run takes {ours.cpu / gram:.1f} times that")
+        gram = 50 * np.median([timed(lambda: dsyrk(1.0, block))[0] for _ in range(5)])
+    print(f"One Gram matrix: {gram:.1f} s; the run takes {ours.wall / gram:.1f} times that")
     if options.release:
         theirs = run(options, ARRAY, "release", env=os.environ | {"PYTHONPATH": options.release})
-        print(f"The release: {theirs}; the run takes {ours.cpu / theirs.cpu:.2f} of its CPU time")
+        report(options, ARRAY, "release", theirs, n_domains=10)
+        print(
+            f"Of its time: {ours.wall / theirs.wall:.2f}; of its CPU: {ours.cpu / theirs.cpu:.2f}"
+        )
 
 
 def samples(options: argparse.Namespace) -> None:
@@ -60,8 +66,35 @@ def samples(options: argparse.Namespace) -> None:
         report(options, size, "auto", run(options, size, "auto"), n_domains=10)
 
 
+def truncated(options: argparse.Namespace) -> None:
+    for size in SAMPLES:
+        words = "--method", "wenda-cv", "--rank", RANK, "--domain", "none"
+        report(
+            options, size, "cut", run(options, size, "cut", *words), method="wenda-cv", rank=RANK
+        )
+
+
+def unabridged(options: argparse.Namespace) -> None:
+    """Run `auto` as it is, and then with every probe scored by an exact spectrum."""
+    for size, tissues in [(ARRAY, TISSUES), *((size, FIVE_DOMAINS) for size in COMPARED)]:
+        sides = stored_study(options.folder, *size, tissues)
+        usual = wb.adapt(*sides, threads=options.threads).obs
+        with (
+            patch.object(fast, "LARGE_SOURCE", np.inf),
+            patch.object(spectrum, "MAX_EXACT", np.inf),
+        ):
+            whole = wb.adapt(*sides, threads=options.threads)
+        scored = np.isfinite(whole.varm["confidence"]).mean()
+        apart = (usual["predicted"] - whole.obs["predicted"]).abs().max()
+        print(
+            f"{size}, with {scored:.1%} of the probes scored: ages differ by at most {apart:.1e} "
+            f"years; same verdict {(usual['verdict'] == whole.obs['verdict']).mean():.1%}",
+            flush=True,
+        )
+
+
 def wenda(options: argparse.Namespace, size: Size) -> partial:
-    sides = stored_study(options.folder, *size, TWO_DOMAINS)
+    sides = stored_study(options.folder, *size, FIVE_DOMAINS)
     return partial(wb.adapt, *sides, method="wenda-cv", threads=options.threads)
 
 
@@ -97,7 +130,9 @@ def cluster(options: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (array, samples, compared, cluster)}
+    parts = {
+        part.__name__: part for part in (array, samples, truncated, unabridged, compared, cluster)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("parts", nargs="*", help=", ".join(parts))

@@ -1,7 +1,7 @@
 """Time a small run beside the import of its libraries: as usual, after an install, and read-only.
 
 Usage: python benchmarks/startup.py [--repeats N]
-Needs GNU time. The times are CPU seconds, and medians where a run is repeated.
+Needs GNU time. The times are wall seconds, and medians where a run is repeated.
 """
 
 import argparse
@@ -32,9 +32,9 @@ def install(folder: Path) -> Path:
 
 
 def measure(name: str, words: list[object], repeats: int, **how: Any) -> None:
-    first = command(*words, **how).cpu
+    first = command(*words, **how).wall
     times = [
-        (command(*words, **how).cpu, python("-c", LIBRARIES, **how).cpu) for _ in range(repeats)
+        (command(*words, **how).wall, python("-c", LIBRARIES, **how).wall) for _ in range(repeats)
     ]
     run, imports = np.median(times, axis=0)
     print(
@@ -62,7 +62,7 @@ def main() -> None:
         env = kept | {"PYTHONPATH": install(folder / "own"), "HOME": folder}
         measure("Own install", [*words, "--out", folder / "out"], repeats, env=env)
         helps = np.median([command("--help", env=env) for _ in range(repeats)], axis=0)
-        print(f"--help: {helps[1]:.2f} s, and {helps[0]:.2f} s of wall time")
+        print(f"--help: {helps[0]:.2f} s")
 
         fixed, scratch = install(folder / "fixed"), folder / "scratch"
         subprocess.run(["chmod", "-R", "a-w", fixed], check=True)
