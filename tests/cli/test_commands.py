@@ -223,12 +223,22 @@ def test_a_name_that_the_terminal_cannot_show_is_escaped(folder, target):
     assert rb"\u80ba" in done.stdout
 
 
-def test_help_imports_no_numerical_library():
-    command = [sys.executable, "-X", "importtime", "-m", "wenda_bio", "run", "--help"]
+def imported_by(words):
+    command = [sys.executable, "-X", "importtime", "-m", "wenda_bio", *words.split()]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
-    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
-    assert "typer" in imported
+    return {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+
+
+def test_help_imports_no_numerical_library():
+    assert "typer" in (imported := imported_by("run --help"))
     assert not imported & {"numpy", "scipy", "pandas", "numba", "sklearn", "anndata", "pyarrow"}
+
+
+@pytest.mark.once
+def test_a_run_with_no_source_loads_no_compiler(folder):
+    wb.simulate_plate(8).to_df().to_csv("plate.csv")
+    assert "anndata" in (imported := imported_by("run --target plate.csv --out out"))
+    assert not imported & {"numba", "sklearn", "statsmodels", "scipy.stats"}
 
 
 @pytest.mark.parametrize("start", ["predict --clock horvath2013", "run --reference blood"])

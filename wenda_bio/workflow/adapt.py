@@ -24,7 +24,6 @@ from wenda_bio.jobs.workspace import job_of, workspace
 from wenda_bio.workflow.assess.stages import assess, needed_probes, open_target, strictly
 from wenda_bio.workflow.clocks.from_aggregates import from_aggregates
 from wenda_bio.workflow.clocks.from_catalogue import from_catalogue
-from wenda_bio.workflow.clocks.from_source import from_source
 from wenda_bio.workflow.clocks.saved import open_clocks
 from wenda_bio.workflow.inputs import (
     Data,
@@ -35,7 +34,6 @@ from wenda_bio.workflow.inputs import (
     load_sides,
     with_tables,
 )
-from wenda_bio.workflow.prepare.cohorts import Cohorts
 from wenda_bio.workflow.prepare.labels import is_age
 from wenda_bio.workflow.prepare.scales import settle_scales
 from wenda_bio.workflow.prepare.sides import on_ids_like, open_studies
@@ -225,6 +223,10 @@ def run(inputs: Inputs, progress: Progress = no_progress) -> AnnData:
     sources, reference, data, others, options = inputs
     if not inputs.with_samples():
         return _run_without_samples(inputs)
+    # These load numba.
+    from wenda_bio.workflow.clocks.from_source import from_source
+    from wenda_bio.workflow.prepare.cohorts import Cohorts
+
     notes = Notes(reference.uns[REFERENCE_KEY]["notes"] if reference is not None else ())
     progress("Preparing", 0, 2)
     studies, study = open_studies(sources, reference, data, options, notes)
@@ -267,7 +269,8 @@ def _run_without_samples(inputs: Inputs) -> AnnData:
 
 def _check(source: Any, reference: Any, target: Any, options: Options) -> None:
     method = method_named(options.method)
-    engine_named(options.engine)
+    if options.engine != "fast":  # its libraries may be missing
+        engine_named(options.engine)
     if target is None:
         raise InputError(f"There is nothing to predict. Give {option('target')}.")
     if source is not None and reference is not None:

@@ -67,7 +67,7 @@ def _even_lines(text: bytes, separator: str, width: int) -> pa.Array | None:
     data = np.frombuffer(text, np.uint8)
     if not text.endswith(b"\n") or (b'"' in text and np.count_nonzero(data == ord('"')) % 2):
         return None
-    bounds = np.r_[0, _sparse_places(data == ord("\n")) + 1].astype(np.int32)
+    bounds = np.concatenate([[0], _sparse_places(data == ord("\n")) + 1], dtype=np.int32)
     marks = data == ord(separator)
     # Sums of bytes are quick but wrap around, so the total has to be right too.
     counts = np.add.reduceat(marks.view(np.uint8), bounds[:-1], dtype=np.uint8)
@@ -93,6 +93,8 @@ def _plain_cells(lines: pa.Array, separator: str, columns: list[int]) -> list[pa
     if pc.min(pc.list_value_length(cells)).as_py() <= n_cells:
         return None
     found = [pc.ascii_trim(pc.list_element(cells, j).cast(pa.string()), ' "') for j in columns]
+    if pc.ascii_is_alnum(found[0]).false_count == 0:
+        return found
     is_plain = pc.ascii_is_alnum(pc.utf8_slice_codeunits(found[0], 0, 1))
     return found if pc.all(pc.and_(is_plain, pc.ascii_is_printable(found[0]))).as_py() else None
 

@@ -16,8 +16,7 @@ from wenda_bio.io.saved.reference import REFERENCE_KEY, aggregates_of
 from wenda_bio.jobs.workspace import Workspace
 from wenda_bio.methylation.age import FROM_SCORE
 from wenda_bio.workflow.clocks.fitted import Fitted, frozen
-from wenda_bio.workflow.clocks.provenance import sharing_record
-from wenda_bio.workflow.prepare.align import share
+from wenda_bio.workflow.prepare.align import share, sharing_record
 from wenda_bio.workflow.prepare.target import Target
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from wenda_bio.base.arrays import Floats
 from wenda_bio.core.methods.task import DomainFit, Task
 from wenda_bio.methylation.age import LabelScale
-from wenda_bio.workflow.prepare.align import Shared
+from wenda_bio.workflow.prepare.align import sharing_record
 from wenda_bio.workflow.prepare.cohorts import Cohorts
 from wenda_bio.workflow.prepare.source import Prepared
 
@@ -25,21 +25,6 @@ def source_counts(source: Prepared) -> dict[str, Any]:
         "n_labelled": int(labels.count()),
         "n_unlabelled": int(labels.isna().sum()),
         "n_studies": len(np.unique(source.studies()[labels.notna()])),
-    }
-
-
-def sharing_record(shared: Shared, probes: pd.DataFrame | None = None) -> dict[str, Any]:
-    """What became of the source's probes. ``probes`` lists those that it had lost already."""
-    names = shared.dropped.index
-    dropped = pd.DataFrame({"probe": names, "feature": names, "action": shared.dropped.to_numpy()})
-    return {
-        "target": {
-            "n_features_used": len(shared.features),
-            "n_features_absent": int((shared.dropped == "absent from target").sum()),
-            "n_failed_detection": shared.n_failed_detection,
-            "n_filled": int(shared.target_gaps.sum()),
-        },
-        "source_probes": pd.concat([probes, dropped], ignore_index=True).astype(object),
     }
 
 

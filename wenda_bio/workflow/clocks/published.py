@@ -9,6 +9,7 @@ from wenda_bio import catalogue
 from wenda_bio.base.arrays import Ints
 from wenda_bio.base.options import Options
 from wenda_bio.core.error_model import ErrorModel
+from wenda_bio.core.methods.auto.model import ShiftModel
 from wenda_bio.io.saved.reference import aggregates_of
 from wenda_bio.methylation.age import ADULT_AGE, FROM_SCORE, TO_SCORE
 from wenda_bio.methylation.clock import Clock
@@ -43,8 +44,6 @@ def _profile(clock: Clock, target: Target, rows: Ints) -> dict[str, object]:
     entry = reference_for(target, rows) if inexact else None
     if entry is None or not features.isin((known := built_in(entry.name)).var_names).all():
         return {}
-    from wenda_bio.core.methods.auto.model import ShiftModel  # which loads the solver
-
     aggregates = aggregates_of(known).take(np.sort(known.var_names.get_indexer(features)))
     panel = known.var_names[aggregates.features]
     values, depth = values[:, features.get_indexer(panel)], study.depth(panel)

@@ -164,3 +164,18 @@ def _check_same_scale(aligned: Aligned, source_name: str, target: Study) -> None
             f"{source_name} and {target.name} cannot be brought to one scale: their probes' "
             "levels are far apart. Give both as betas."
         )
+
+
+def sharing_record(shared: Shared, probes: pd.DataFrame | None = None) -> dict[str, Any]:
+    """What became of the source's probes. ``probes`` lists those that it had lost already."""
+    names = shared.dropped.index
+    dropped = pd.DataFrame({"probe": names, "feature": names, "action": shared.dropped.to_numpy()})
+    return {
+        "target": {
+            "n_features_used": len(shared.features),
+            "n_features_absent": int((shared.dropped == "absent from target").sum()),
+            "n_failed_detection": shared.n_failed_detection,
+            "n_filled": int(shared.target_gaps.sum()),
+        },
+        "source_probes": pd.concat([probes, dropped], ignore_index=True).astype(object),
+    }

@@ -4,7 +4,6 @@ import numpy as np
 
 from wenda_bio.base.arrays import Floats
 from wenda_bio.core.aggregates import Aggregates
-from wenda_bio.core.solver import kernels
 from wenda_bio.core.solver.newton import newton_step
 
 _ROUNDS = 100
@@ -20,6 +19,8 @@ def solve(source: Aggregates, lean: float, l1: float, l2: Floats) -> tuple[Float
         added, taken = np.sqrt(1 - lean) * source.echo.T
         directions = np.column_stack([directions, added])
         return _low_rank(source.slope, source.unique + l2, directions, taken, l1)
+
+    from wenda_bio.core.solver import kernels  # numba is slow to load
 
     covariance = (1 - lean) * source.correlation + lean * directions @ directions.T
     covariance[np.diag_indices_from(covariance)] += lean * source.unique
