@@ -15,7 +15,6 @@ def notes(result):
     return " ".join(result.uns["wenda"]["notes"])
 
 
-@pytest.mark.once
 def test_wenda_cv_on_blood_to_occipital_cortex(cohort):
     pair = cohort("blood_gse40279"), cohort("brain_occipital_horvath55")
     assert mae(wb.adapt(*pair, method="wenda-cv")) <= 0.6 * mae(wb.adapt(*pair, method="en"))
@@ -87,7 +86,6 @@ def test_the_inputs_and_the_users_columns_are_left_alone(source, target):
 
 
 @pytest.mark.parametrize("method", ["auto", "wenda-cv"])
-@pytest.mark.once
 def test_one_sample_domains_are_no_worse_than_en(method):
     source, target = wb.simulate_cohorts(150, 40, 300, target_tissues={"lung": 0.0}, seed=3)
     target.obs["alone"] = target.obs_names
