@@ -1,7 +1,9 @@
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
-from anndata import concat
+from anndata import AnnData, concat
 
 import wenda_bio as wb
 
@@ -81,6 +83,19 @@ def test_only_the_needed_probes_of_a_file_are_read_with_the_same_result(tmp_path
     assert result.n_vars <= plate.shape[1]
     whole = wb.predict("horvath2013", wb.read(tmp_path / "plate.csv"))
     np.testing.assert_allclose(result.obs["predicted"], whole["predicted"])
+
+
+@pytest.mark.once
+def test_a_table_of_ages_takes_no_copy_of_a_wide_matrix():
+    plate = wb.simulate_plate(200).to_df()
+    others = np.random.default_rng(0).random((200, 60_000))
+    data = AnnData(plate.join(pd.DataFrame(others, plate.index).add_prefix("cg9")))
+    expected = wb.prediction_table(wb.predict("horvath2013", data, full=True))
+    tracemalloc.start()
+    table, peak = wb.predict("horvath2013", data), tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    pd.testing.assert_frame_equal(table.reset_index(), expected)
+    assert peak < data.X.nbytes
 
 
 def test_a_clock_for_another_tissue_is_not_trusted():

@@ -95,7 +95,8 @@ def predict(
         min_depth=min_depth,
     )  # fmt: skip
     listed = clock if isinstance(clock, list | tuple) else [clock]
-    result = strictly(apply(open_clocks(listed, intercept, transform), target, options))
+    opened = open_clocks(listed, intercept, transform)
+    result = strictly(apply(opened, target, options, whole=full or strict))
     if full:
         return result
     table, record = prediction_table(result).set_index("sample_id"), record_of(result)
@@ -104,7 +105,9 @@ def predict(
     return table
 
 
-def apply(clocks: Mapping[str, Clocks], data: Data, options: Options) -> AnnData:
+def apply(
+    clocks: Mapping[str, Clocks], data: Data, options: Options, *, whole: bool = True
+) -> AnnData:
     """Read what the clocks need, give each domain its clock, and assess as a run does."""
     if not clocks:
         raise InputError(f"There is no clock. Give {option('clock')}.")
@@ -135,7 +138,9 @@ def apply(clocks: Mapping[str, Clocks], data: Data, options: Options) -> AnnData
         options, label=label, transform=cast(Transform, first.transform), coverage=coverage
     )
     fitted = Fitted(domains, settled, fits=False)
-    result = assess(target, fitted, dict(others), notes, name=name, on_disk=True, typical=typical)
+    result = assess(
+        target, fitted, dict(others), notes, name=name, on_disk=True, typical=typical, whole=whole
+    )
     _refuse_misread(name, first, result)
     return result
 

@@ -73,8 +73,12 @@ def assess(
     name: str = OWN_CLOCK,
     on_disk: bool = False,
     typical: Sequence[Study] = (),
+    whole: bool = True,
 ) -> AnnData:
-    """``others`` are the clocks to compare with ``name``; by default those that suit."""
+    """``others`` are the clocks to compare with ``name``; by default those that suit.
+
+    Without ``whole``, the result has only the probes that were looked at.
+    """
     options, own = fitted.options, {key: one.clock for key, one in fitted.domains.items()}
     wanted = needed_probes([own, *(others or {}).values()])
     target = replace(target, study=target.study.narrowed(wanted))
@@ -109,7 +113,8 @@ def assess(
         "citations": _citations([own, *compared.values()]),
         "notes": list(notes),
     }
-    return build_result(target.study.whole, fitted, judged, batch.table, record, on_disk)
+    study = target.study.whole if whole else target.study
+    return build_result(study, fitted, judged, batch.table, record, on_disk)
 
 
 def doubts(verdicts: pd.Series, findings: pd.DataFrame) -> str:
