@@ -76,7 +76,7 @@ def truncated(options: argparse.Namespace) -> None:
 
 def unabridged(options: argparse.Namespace) -> None:
     """Run `auto` as it is, and then with every probe scored by an exact spectrum."""
-    for size, tissues in [(ARRAY, TISSUES), *((size, FIVE_DOMAINS) for size in COMPARED)]:
+    for size, tissues in ((ARRAY, TISSUES), (COMPARED[0], FIVE_DOMAINS)):
         sides = stored_study(options.folder, *size, tissues)
         usual = wb.adapt(*sides, threads=options.threads).obs
         with (
