@@ -86,6 +86,17 @@ def test_streamed_equals_in_memory(awkward, tmp_path, monkeypatch, name, method)
     assert [path.name[:11] for path in (tmp_path / "work").iterdir()] == ["checkpoints"]
 
 
+@pytest.mark.parametrize("threads", [1, 2])
+def test_damage_that_the_copying_meets_is_blamed_on_its_file(
+    awkward, tmp_path, monkeypatch, threads
+):
+    small_blocks(monkeypatch)
+    source = on_disk(awkward[0], tmp_path / "source.zarr")
+    (tmp_path / "source.zarr/layers/detection_p/0.0").write_bytes(b"damaged")
+    with pytest.raises(wb.InputError, match=r"source\.zarr: the file is damaged"):
+        wb.adapt(source, awkward[1], folds=3, threads=threads)
+
+
 def test_a_reference_is_fitted_saved_and_used_from_disk(awkward, tmp_path, monkeypatch):
     source, target = awkward
     expected = wb.adapt(wb.fit_reference(source), target, folds=3)

@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from concurrent.futures import Future
 from pathlib import Path
 
+from wenda_bio.base.threads import in_threads
+
 # The thread must wait for the interpreter between blocks, so they are few.
 _BLOCK_SIZE = 1 << 23
 
@@ -18,8 +20,8 @@ def sha256(path: str | os.PathLike[str], files: Iterable[Path] | None = None) ->
     if Path(path).is_dir():
         files = files or filter(Path.is_file, Path(path).rglob("*"))
         names = sorted(file.relative_to(path).as_posix() for file in files)
-        listing = "".join(f"{sha256(Path(path, name))}  {name}\n" for name in names)
-        return hashlib.sha256(listing.encode()).hexdigest()
+        listing = in_threads(lambda name: f"{sha256(Path(path, name))}  {name}\n", names, None)
+        return hashlib.sha256("".join(listing).encode()).hexdigest()
     digest = hashlib.sha256()
     with Path(path).open("rb", buffering=0) as stream:
         buffer = memoryview(bytearray(min(os.fstat(stream.fileno()).st_size + 1, _BLOCK_SIZE)))

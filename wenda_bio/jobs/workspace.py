@@ -4,6 +4,7 @@ import hashlib
 import json
 import shutil
 import tempfile
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import cache
@@ -39,8 +40,10 @@ class Workspace:
         """Make room for samples x features."""
         if not self.on_disk:
             return np.empty(shape, dtype, order="F")
-        X = ScratchMatrix(shape, dtype, self.folder, shared=current().cluster is not None)
-        self._stack.callback(X.close)
+        shared = current().cluster is not None
+        X = ScratchMatrix(shape, dtype, self.folder, shared=shared)
+        # The system takes seconds to free gigabytes, and nothing waits for a file with no name.
+        self._stack.callback(X.close if shared else threading.Thread(target=X.close).start)
         return X
 
     @contextmanager

@@ -1,6 +1,7 @@
 """One input matrix, with its probes named consistently and its values on a known scale."""
 
 from collections.abc import Callable, Iterable
+from contextlib import closing
 from copy import copy
 from functools import cached_property, partial
 from typing import Any, Self
@@ -16,7 +17,7 @@ from wenda_bio.base.errors import InputError, count, examples
 from wenda_bio.base.notes import Notes
 from wenda_bio.base.options import Options
 from wenda_bio.base.runner import current
-from wenda_bio.base.threads import thread_map
+from wenda_bio.base.threads import in_threads, thread_map
 from wenda_bio.io.files import reading
 from wenda_bio.io.matrix import float_type
 from wenda_bio.io.stored import layers_of, read_slab, spans, take
@@ -212,14 +213,23 @@ class Study:
             keep(columns, self._checked_betas(values, columns))
             return n_failed
 
-        with thread_map(current().threads) as parallel:
-            for span, part in spans(X, columns):
+        def read(piece: tuple[slice, Ints]) -> tuple[Callable[[Ints], int], list[Ints]]:
+            span, part = piece
+            slab = read_slab(X, span)
+            beside = {name: read_slab(layer, span) for name, layer in layers.items()}
+            blocks = [part[block] for block in feature_blocks(len(part), len(slab))]
+            return partial(clean, span.start, slab, beside), blocks
+
+        threads, pieces = current().threads, spans(X, columns)
+        # Writes to a working copy take turns, so a spare thread reads the next slab meanwhile.
+        slabs = in_threads(read, pieces, 1) if threads > 1 else (read(piece) for piece in pieces)
+        with thread_map(threads) as parallel, closing(slabs):
+            while True:
                 with reading(self.name):
-                    slab = read_slab(X, span)
-                    beside = {name: read_slab(layer, span) for name, layer in layers.items()}
-                blocks = [part[block] for block in feature_blocks(len(part), len(slab))]
-                n_failed += sum(parallel(partial(clean, span.start, slab, beside), blocks))
-        return n_failed
+                    work = next(slabs, None)
+                if work is None:
+                    return n_failed
+                n_failed += sum(parallel(*work))
 
     def _checked_betas(self, values: Floats, columns: Ints) -> Floats:
         low, high = LIMITS.get(self.scale, (-1e30, 1e30))
