@@ -70,7 +70,7 @@
 #'   \item{`folds`, `seed`}{The number of cross-validation folds, and the seed
 #'     that deals them. R's random numbers are not used.}
 #'   \item{`engine`, `threads`}{`"reference"` runs the published recipe. By
-#'     default all cores are used.}
+#'     default all cores are used, or one for a small job.}
 #'   \item{`memory`, `work`, `scheduler`}{For large jobs: a budget such as
 #'     `"4GB"`, a folder from whose checkpoints the same call resumes, and the
 #'     address of a Dask scheduler.}

@@ -61,7 +61,7 @@ probes, \code{"neighbours"}.}
 \item{\code{folds}, \code{seed}}{The number of cross-validation folds, and the seed
 that deals them. R's random numbers are not used.}
 \item{\code{engine}, \code{threads}}{\code{"reference"} runs the published recipe. By
-default all cores are used.}
+default all cores are used, or one for a small job.}
 \item{\code{memory}, \code{work}, \code{scheduler}}{For large jobs: a budget such as
 \code{"4GB"}, a folder from whose checkpoints the same call resumes, and the
 address of a Dask scheduler.}

@@ -30,6 +30,14 @@ def test_a_tight_budget_takes_the_disk_and_then_threads():
     assert 1 <= job.plan("2GB").threads < 32
 
 
+def test_a_small_job_takes_one_thread_unless_it_is_given_more(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "8")
+    assert Job(656, 96, 353).plan("32GB").threads == 1
+    assert Job(656, 96, 353, threads=4).plan("32GB").threads == 4
+    assert Job(656, 96, 353, impute="neighbours").plan("32GB").threads == 8
+    assert Job(1866, 1001, 12_980).plan("32GB").threads == 8
+
+
 @pytest.mark.parametrize(
     "text", ["4GB", "4 gb", "4G", "4000M", "4", 4, 4e9, "4e9", "4000000000", ".004TB", "3906250KiB"]
 )

@@ -18,6 +18,7 @@ from wenda_bio.base.messages import option
 T = TypeVar("T")
 Map = Callable[[Callable[[Any], Any], Iterable[Any]], list[Any]]
 
+_FEW_CELLS = 2**22
 _cores = cache(allocation.cores)
 
 
@@ -29,6 +30,11 @@ def thread_count(threads: int | None) -> int:
     if threads < 1:
         raise InputError(f"{option('threads')} must be at least 1, not {threads}.")
     return threads
+
+
+def threads_for(n_cells: int, threads: int | None) -> int:
+    """By default, small matrices get one thread: their steps are so short that more only wait."""
+    return 1 if threads is None and n_cells <= _FEW_CELLS else thread_count(threads)
 
 
 @cache

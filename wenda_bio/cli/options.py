@@ -113,7 +113,7 @@ Rank = Annotated[
     int | None,
     Option(metavar="N", help="For very many samples: keep N directions of the source's spectrum."),
 ]
-Threads = Annotated[int | None, Option(metavar="N", help="[default: all cores]")]
+Threads = Annotated[int | None, Option(metavar="N", help="[default: all cores, if they help]")]
 Memory = Annotated[
     str | None,
     Option(

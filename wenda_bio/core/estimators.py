@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from wenda_bio.base.arrays import FLOAT_TYPES, Floats, Standardised
 from wenda_bio.base.runner import running
+from wenda_bio.base.threads import threads_for
 from wenda_bio.core.engines.fast import Engine
 from wenda_bio.core.folds import assign_folds
 from wenda_bio.core.methods import METHODS
@@ -85,7 +86,7 @@ class _Wenda(BaseEstimator):
         observed = np.broadcast_to(~neighbours.contains(T)[:, None], T.shape)
         target = Evidence(T, observed, {"target": np.arange(len(T))})
         method = "en" if X_target is None and method != "en-ls" else method
-        with running(self.threads):
+        with running(threads_for(X.size + T.size, self.threads)):
             task = Task(engine, target, self.k, self.marginal)
             fit = _auto(task) if method == "auto" else METHODS[method].fit(task)["target"]
         self.coef_ = fit.coef * source.inverse_sd
@@ -117,7 +118,7 @@ class WendaRegressor(RegressorMixin, _Wenda):
     n_folds
         Cross-validation folds; fewer if there are not that many unrelated samples.
     threads
-        By default, all available cores.
+        By default all available cores, or one for a small job.
     random_state
         Seeds the folds.
 

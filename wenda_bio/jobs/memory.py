@@ -15,7 +15,7 @@ from wenda_bio.base import allocation
 from wenda_bio.base.arrays import block_width, pool_size
 from wenda_bio.base.errors import InputError
 from wenda_bio.base.messages import option
-from wenda_bio.base.threads import thread_count
+from wenda_bio.base.threads import thread_count, threads_for
 from wenda_bio.core.aggregates import WORKING_PANEL
 from wenda_bio.core.spectrum import BY_SPECTRUM, LARGE_SOURCE, MAX_IN_PLACE, RANK, truncation
 from wenda_bio.io.matrix import float_type
@@ -111,7 +111,8 @@ class Job:
 
     def plan(self, memory: Budget, *, spill: bool = False) -> Plan:
         """Fit the job into ``memory``, with fewer threads if need be, or raise InputError."""
-        budget, job = parse_budget(memory), replace(self, threads=thread_count(self.threads))
+        cells = self.cells * (self.n_features if self.impute == "neighbours" else 1)  # all pairs
+        budget, job = parse_budget(memory), replace(self, threads=threads_for(cells, self.threads))
         while job.peak(on_disk=True) > budget and job.threads and job.threads > 1:
             job = replace(job, threads=job.threads - 1)
         if job.peak(on_disk=True) > budget:

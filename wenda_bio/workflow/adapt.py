@@ -14,6 +14,7 @@ from wenda_bio.base.messages import option
 from wenda_bio.base.notes import Notes
 from wenda_bio.base.options import Options
 from wenda_bio.base.runner import Progress, no_progress, running
+from wenda_bio.base.threads import thread_count, threads_for
 from wenda_bio.core.engines import engine_named
 from wenda_bio.core.methods import method_named
 from wenda_bio.io.files import PathLike
@@ -146,7 +147,7 @@ def adapt(
     rank
         Truncate the feature models' spectrum to this many directions, for very many samples.
     threads
-        By default, all available cores.
+        By default all available cores, or one for a small job.
     memory
         The most that the job may use, such as ``"4GB"``; by default all that it is allotted.
         A job that would need more is refused, with its estimate.
@@ -231,9 +232,11 @@ def run(inputs: Inputs, progress: Progress = no_progress) -> AnnData:
     progress("Preparing", 0, 2)
     studies, study = open_studies(sources, reference, data, options, notes)
     target = open_target(study, options)
+    # GPy's steps are long even on a small matrix.
+    threads = options.threads if options.engine == "fast" else thread_count(options.threads)
     job = job_of(
         inputs.with_samples(), study.data, n_domains=len(target.domains), folds=options.folds,
-        threads=options.threads, impute=options.impute, method=options.method, rank=options.rank,
+        threads=threads, impute=options.impute, method=options.method, rank=options.rank,
     )  # fmt: skip
     with workspace(job, options.memory, options.work, options.scheduler, progress) as space:
         if reference is None:
@@ -258,8 +261,9 @@ def _run_without_samples(inputs: Inputs) -> AnnData:
     settle_scales([study], options.scale, notes)
     if not study.is_sifted:  # or the counts would be those of the probes that were read
         note_probes(study, notes)
-    with running(options.threads):
-        target = open_target(study.narrowed(wanted), options)
+    study = study.narrowed(wanted)
+    with running(threads_for(study.data.n_obs * study.data.n_vars, options.threads)):
+        target = open_target(study, options)
         if reference is None:
             fitted = from_catalogue(target, options, notes)
         else:

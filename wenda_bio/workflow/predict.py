@@ -12,6 +12,7 @@ from wenda_bio.base.errors import InputError
 from wenda_bio.base.messages import option
 from wenda_bio.base.notes import Notes
 from wenda_bio.base.options import Options
+from wenda_bio.base.threads import thread_limit, threads_for
 from wenda_bio.io.files import PathLike
 from wenda_bio.io.saved.clock import RNBEADS
 from wenda_bio.io.saved.result import prediction_table, record_of
@@ -138,9 +139,11 @@ def apply(
         options, label=label, transform=cast(Transform, first.transform), coverage=coverage
     )
     fitted = Fitted(domains, settled, fits=False)
-    result = assess(
-        target, fitted, dict(others), notes, name=name, on_disk=True, typical=typical, whole=whole
-    )
+    with thread_limit(threads_for(study.data.n_obs * study.data.n_vars, None)):
+        result = assess(
+            target, fitted, dict(others), notes,
+            name=name, on_disk=True, typical=typical, whole=whole,
+        )  # fmt: skip
     _refuse_misread(name, first, result)
     return result
 
