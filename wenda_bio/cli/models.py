@@ -13,7 +13,6 @@ from wenda_bio.cli import options as o
 from wenda_bio.cli.collector import importing
 from wenda_bio.cli.finish import result_writer, sum_up
 from wenda_bio.cli.terminal import progress_bars
-from wenda_bio.io import checksums
 
 
 def fit(
@@ -129,8 +128,10 @@ def predict(
 ) -> None:
     """Apply published or frozen clocks to new samples."""
     options = Options.among(context.params)
-    checksums.begin(target)
 
+    from wenda_bio.io import checksums
+
+    checksums.begin(target)
     with importing():
         from wenda_bio.io.atomic import existing_parent
         from wenda_bio.workflow.clocks.saved import open_clocks

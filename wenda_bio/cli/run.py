@@ -14,7 +14,6 @@ from wenda_bio.cli.collector import importing
 from wenda_bio.cli.finish import result_writer, sum_up
 from wenda_bio.cli.terminal import progress_bars
 from wenda_bio.core.methods import METHODS
-from wenda_bio.io import checksums
 
 
 def run(
@@ -94,8 +93,10 @@ def run(
     options = Options.among(context.params)
     if not source and (source_samples or source_detection_p):
         raise InputError("--source-samples and --source-detection-p go with --source.")
-    checksums.begin(source[0] if source else target)
 
+    from wenda_bio.io import checksums
+
+    checksums.begin(source[0] if source else target)
     with importing():
         from wenda_bio.jobs.beside_output import LargeJob
         from wenda_bio.workflow import adapt
