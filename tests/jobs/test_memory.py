@@ -35,6 +35,7 @@ def test_a_small_job_takes_one_thread_unless_it_is_given_more(monkeypatch):
     assert Job(656, 96, 353).plan("32GB").threads == 1
     assert Job(656, 96, 353, threads=4).plan("32GB").threads == 4
     assert Job(656, 96, 353, impute="neighbours").plan("32GB").threads == 8
+    assert Job(656, 96, 353, engine="reference").plan("32GB").threads == 8
     assert Job(1866, 1001, 12_980).plan("32GB").threads == 8
 
 

@@ -54,6 +54,7 @@ class Job:
     impute: str | None = None
     method: str | None = "auto"
     rank: int | None = None
+    engine: str = "fast"
 
     @classmethod
     def of(cls, sources: Sequence[Shape], target: Shape | None, **known: Any) -> "Job":
@@ -109,10 +110,15 @@ class Job:
             steps["the result's tables"] = 200 * p * self.n_domains
         return steps
 
+    def _useful_threads(self) -> int:
+        if self.engine != "fast":  # GPy's steps are long even on a small matrix
+            return thread_count(self.threads)
+        passes = self.n_features if self.impute == "neighbours" else 1  # it compares all pairs
+        return threads_for(passes * self.cells, self.threads)
+
     def plan(self, memory: Budget, *, spill: bool = False) -> Plan:
         """Fit the job into ``memory``, with fewer threads if need be, or raise InputError."""
-        cells = self.cells * (self.n_features if self.impute == "neighbours" else 1)  # all pairs
-        budget, job = parse_budget(memory), replace(self, threads=threads_for(cells, self.threads))
+        budget, job = parse_budget(memory), replace(self, threads=self._useful_threads())
         while job.peak(on_disk=True) > budget and job.threads and job.threads > 1:
             job = replace(job, threads=job.threads - 1)
         if job.peak(on_disk=True) > budget:

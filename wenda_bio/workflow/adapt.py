@@ -14,7 +14,7 @@ from wenda_bio.base.messages import option
 from wenda_bio.base.notes import Notes
 from wenda_bio.base.options import Options
 from wenda_bio.base.runner import Progress, no_progress, running
-from wenda_bio.base.threads import thread_count, threads_for
+from wenda_bio.base.threads import threads_for
 from wenda_bio.core.engines import engine_named
 from wenda_bio.core.methods import method_named
 from wenda_bio.io.files import PathLike
@@ -232,11 +232,10 @@ def run(inputs: Inputs, progress: Progress = no_progress) -> AnnData:
     progress("Preparing", 0, 2)
     studies, study = open_studies(sources, reference, data, options, notes)
     target = open_target(study, options)
-    # GPy's steps are long even on a small matrix.
-    threads = options.threads if options.engine == "fast" else thread_count(options.threads)
     job = job_of(
         inputs.with_samples(), study.data, n_domains=len(target.domains), folds=options.folds,
-        threads=threads, impute=options.impute, method=options.method, rank=options.rank,
+        threads=options.threads, impute=options.impute, method=options.method, rank=options.rank,
+        engine=options.engine,
     )  # fmt: skip
     with workspace(job, options.memory, options.work, options.scheduler, progress) as space:
         if reference is None:
